@@ -1,0 +1,1 @@
+//! A reviewer of GitHub pull requests.

@@ -1,0 +1,1 @@
+//! Ids, findings, the ledger, settings and verdict rules, with no I/O.

@@ -1,0 +1,1 @@
+//! A change in, an outcome out.

@@ -1,0 +1,1 @@
+//! Verifies a webhook, then records and enqueues it.

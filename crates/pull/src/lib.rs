@@ -1,0 +1,1 @@
+//! One pull request: eligibility, fetch, review, comment text and publishing.

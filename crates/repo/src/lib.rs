@@ -1,0 +1,1 @@
+//! Git mirrors, diffs, reading and search.

@@ -1,0 +1,1 @@
+//! All SQL: tenant transactions, the queue and the private Postgres.

@@ -1,0 +1,1 @@
+//! Stand-ins and scenario tests; never shipped.

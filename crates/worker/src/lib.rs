@@ -1,0 +1,1 @@
+//! Jobs: load state, call down, save state.
