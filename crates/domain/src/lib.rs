@@ -1,1 +1,23 @@
-//! Ids, findings, the ledger, settings and verdict rules, with no I/O.
+//! The words that every other crate uses: ids, findings, the ledger, settings and verdict rules.
+//!
+//! Nothing here does I/O.
+
+mod command;
+mod finding;
+mod ids;
+mod ledger;
+mod outcome;
+mod result;
+pub mod settings;
+pub mod toml_file;
+mod usage;
+pub mod verdict;
+
+pub use command::Command;
+pub use finding::{Anchor, Category, Finding, FindingId, Severity, Side};
+pub use ids::*;
+pub use ledger::{Entry, Ledger, State};
+pub use outcome::{Failure, FailureKind, Outcome, Skip, SkipKind};
+pub use result::{DropReason, Dropped, FileReport, FileStatus, Lookup, ReviewResult, Timings};
+pub use settings::ReviewSettings;
+pub use usage::{Tokens, Usage, Usd};

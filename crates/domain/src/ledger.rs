@@ -1,0 +1,60 @@
+//! What a pull request has been told so far.
+//!
+//! The engine takes one ledger and returns the next.
+//!
+//! Invariant: an open finding stays open until a review sees it fixed, its
+//! code is gone, or a person with write access dismisses it.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, FindingId};
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub finding: Finding,
+    pub state: State,
+    /// Whether GitHub is known to show it.
+    pub posted: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Open,
+    Fixed,
+    Dismissed { by: String, reason: String },
+}
+
+impl Ledger {
+    pub fn open(&self) -> impl Iterator<Item = &Finding> {
+        self.entries.iter().filter(|entry| entry.state == State::Open).map(|entry| &entry.finding)
+    }
+
+    /// Open findings that GitHub is not known to show.
+    pub fn unposted(&self) -> impl Iterator<Item = &Finding> {
+        let waiting = |entry: &&Entry| entry.state == State::Open && !entry.posted;
+        self.entries.iter().filter(waiting).map(|entry| &entry.finding)
+    }
+
+    pub fn mark_posted(&mut self, is_posted: impl Fn(&FindingId) -> bool) {
+        for entry in &mut self.entries {
+            entry.posted |= is_posted(&entry.finding.id);
+        }
+    }
+
+    /// Returns whether there is such a finding. One that is no longer open stays as it is.
+    pub fn dismiss(&mut self, id: &FindingId, by: &str, reason: &str) -> bool {
+        let Some(entry) = self.entries.iter_mut().find(|entry| entry.finding.id == *id) else {
+            return false;
+        };
+        if entry.state == State::Open {
+            entry.state = State::Dismissed { by: by.to_owned(), reason: reason.to_owned() };
+        }
+        true
+    }
+}

@@ -1,0 +1,110 @@
+//! How an attempt ended.
+//!
+//! Invariant: only `Complete` may be told as "no findings".
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(tag = "outcome", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Outcome {
+    /// Something was reviewable, and all of it was read.
+    Complete,
+    /// Some of it was not read. The failure is the first thing that stood in the way.
+    Partial(Failure),
+    Skipped(Skip),
+    Failed(Failure),
+    /// The head or base moved, or the pull request closed.
+    Superseded,
+}
+
+impl Outcome {
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+
+    /// A stable word for programs, such as `fork` or `cost_ceiling`.
+    pub fn reason(&self) -> Option<&'static str> {
+        match self {
+            Self::Partial(failure) | Self::Failed(failure) => Some(failure.reason.into()),
+            Self::Skipped(skip) => Some(skip.reason.into()),
+            Self::Complete | Self::Superseded => None,
+        }
+    }
+
+    /// Sentences for people: the cause, and who can fix it.
+    pub fn message(&self) -> Option<&str> {
+        match self {
+            Self::Partial(failure) | Self::Failed(failure) => Some(&failure.message),
+            Self::Skipped(skip) => Some(&skip.message),
+            Self::Complete | Self::Superseded => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Skip {
+    pub reason: SkipKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SkipKind {
+    Draft,
+    DenylistedAuthor,
+    Label,
+    BaseBranch,
+    AllPathsExcluded,
+    NoChanges,
+    DryRun,
+    NotSetUp,
+    Fork,
+    SizeCap,
+    TooManyRuns,
+}
+
+impl SkipKind {
+    pub fn because(self, message: impl Into<String>) -> Skip {
+        Skip { reason: self, message: message.into() }
+    }
+}
+
+/// Something that kept code from being read. The message never holds a key or a prompt.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+#[error("{message}")]
+pub struct Failure {
+    pub reason: FailureKind,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum FailureKind {
+    Settings,
+    Git,
+    Github,
+    /// The provider refused the key, or the CLI is not logged in.
+    KeyRejected,
+    QuotaSpent,
+    /// An outage or rate limit outlasted the retries.
+    ProviderDown,
+    /// The provider refused the request itself, such as for an unknown model.
+    RequestRejected,
+    Refusal,
+    UnreadableReply,
+    ContextWindow,
+    TurnLimit,
+    CostCeiling,
+    Timeout,
+    TooLarge,
+    Internal,
+}
+
+impl FailureKind {
+    pub fn because(self, message: impl Into<String>) -> Failure {
+        Failure { reason: self, message: message.into() }
+    }
+}

@@ -1,0 +1,114 @@
+//! The one versioned account of a review: what `--json` prints and what is stored.
+
+use serde::{Deserialize, Serialize};
+
+use crate::verdict::Tier;
+use crate::{Finding, Outcome, Sha, Usage};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ReviewResult {
+    pub version: u32,
+    #[serde(flatten)]
+    pub outcome: Outcome,
+    /// `None` in a local repository with no commit yet.
+    pub head: Option<Sha>,
+    /// Only a complete review has one.
+    pub tier: Option<Tier>,
+    /// The reviewer's own words on what the change does.
+    pub summary: String,
+    /// Every open finding, earlier ones included, the most severe first.
+    pub findings: Vec<Finding>,
+    pub dropped: Vec<Dropped>,
+    /// Every changed file.
+    pub files: Vec<FileReport>,
+    /// What a reader should know about how the review ran, a sentence each.
+    pub notes: Vec<String>,
+    /// What the model read and searched beyond the diff.
+    pub lookups: Vec<Lookup>,
+    pub usage: Usage,
+    pub timings: Timings,
+}
+
+impl ReviewResult {
+    pub const VERSION: u32 = 1;
+
+    /// A result with nothing read, found or spent.
+    pub fn new(outcome: Outcome, head: Option<Sha>) -> Self {
+        Self {
+            version: Self::VERSION,
+            outcome,
+            head,
+            tier: None,
+            summary: String::new(),
+            findings: Vec::new(),
+            dropped: Vec::new(),
+            files: Vec::new(),
+            notes: Vec::new(),
+            lookups: Vec::new(),
+            usage: Usage::default(),
+            timings: Timings::default(),
+        }
+    }
+
+    pub fn files_with(&self, status: FileStatus) -> impl Iterator<Item = &FileReport> {
+        self.files.iter().filter(move |file| file.status == status)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FileReport {
+    pub path: String,
+    pub status: FileStatus,
+    /// A short phrase, such as "lock file" or "renamed from a.rs".
+    pub reason: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum FileStatus {
+    Reviewed,
+    /// Left out by rule: excluded, binary, generated, vendored, a lock file or a credential.
+    SetAside,
+    /// Should have been read and was not.
+    Unread,
+}
+
+/// Something the model reported that is not shown as a finding.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub path: Option<String>,
+    pub title: String,
+    pub reason: DropReason,
+    /// The verifier's counter-evidence, or what was wrong with the item.
+    pub detail: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum DropReason {
+    Unusable,
+    QuoteNotFound,
+    Rejected,
+    LowConfidence,
+    BelowThreshold,
+    Suppressed,
+    Dismissed,
+}
+
+/// One use of a reading tool.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Lookup {
+    pub tool: String,
+    /// The path or pattern.
+    pub subject: String,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Timings {
+    pub fetch_ms: u64,
+    pub plan_ms: u64,
+    pub find_ms: u64,
+    pub verify_ms: u64,
+    pub total_ms: u64,
+}

@@ -1,0 +1,128 @@
+//! Patterns in settings. They compile while the file is parsed, so a bad one has a line number.
+
+use globset::{GlobBuilder, GlobSet};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Category, Finding};
+
+/// Patterns with the meaning that they have in `.gitignore`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct PathGlobs {
+    patterns: Vec<String>,
+    matcher: Gitignore,
+}
+
+impl PathGlobs {
+    pub fn is_empty(&self) -> bool {
+        self.patterns.is_empty()
+    }
+
+    /// `path` is a file's, relative to the repository's root.
+    pub fn matches(&self, path: &str) -> bool {
+        self.matcher.matched_path_or_any_parents(path.trim_start_matches('/'), false).is_ignore()
+    }
+}
+
+impl Default for PathGlobs {
+    fn default() -> Self {
+        Self { patterns: Vec::new(), matcher: Gitignore::empty() }
+    }
+}
+
+impl TryFrom<Vec<String>> for PathGlobs {
+    type Error = ignore::Error;
+
+    fn try_from(mut patterns: Vec<String>) -> Result<Self, ignore::Error> {
+        patterns.retain(|pattern| !pattern.trim().is_empty());
+        let mut builder = GitignoreBuilder::new("");
+        builder.allow_unclosed_class(false);
+        for pattern in patterns.iter().map(|pattern| pattern.trim()) {
+            // People write `./src` for what `.gitignore` calls `/src`, and git would match nothing.
+            let rooted = pattern.strip_prefix('.').filter(|rest| rest.starts_with('/'));
+            builder.add_line(None, rooted.unwrap_or(pattern))?;
+        }
+        Ok(Self { matcher: builder.build()?, patterns })
+    }
+}
+
+impl From<PathGlobs> for Vec<String> {
+    fn from(globs: PathGlobs) -> Self {
+        globs.patterns
+    }
+}
+
+/// Branch patterns as in a workflow's filters: `*` stops at a slash and `**` does not.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "Vec<String>", into = "Vec<String>")]
+pub struct BranchGlobs {
+    patterns: Vec<String>,
+    matcher: GlobSet,
+}
+
+impl BranchGlobs {
+    /// An empty list admits every branch.
+    pub fn admits(&self, branch: &str) -> bool {
+        self.patterns.is_empty() || self.matcher.is_match(branch)
+    }
+}
+
+impl TryFrom<Vec<String>> for BranchGlobs {
+    type Error = globset::Error;
+
+    fn try_from(mut patterns: Vec<String>) -> Result<Self, globset::Error> {
+        patterns.retain(|pattern| !pattern.trim().is_empty());
+        let mut builder = GlobSet::builder();
+        for pattern in &patterns {
+            builder.add(GlobBuilder::new(pattern.trim()).literal_separator(true).build()?);
+        }
+        Ok(Self { matcher: builder.build()?, patterns })
+    }
+}
+
+impl From<BranchGlobs> for Vec<String> {
+    fn from(globs: BranchGlobs) -> Self {
+        globs.patterns
+    }
+}
+
+/// `glob` or `glob:category`.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+pub struct Suppression {
+    text: String,
+    paths: PathGlobs,
+    category: Option<Category>,
+}
+
+impl Suppression {
+    pub fn covers(&self, finding: &Finding) -> bool {
+        self.category.is_none_or(|category| category == finding.category)
+            && self.paths.matches(&finding.path)
+    }
+}
+
+impl TryFrom<String> for Suppression {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let (glob, category) = match text.rsplit_once(':') {
+            None => (text.as_str(), None),
+            Some((glob, name)) => {
+                let known = <Category as strum::VariantNames>::VARIANTS.join(", ");
+                let unknown = |_| format!("unknown category `{name}`, expected one of {known}");
+                (glob, Some(name.trim().parse().map_err(unknown)?))
+            }
+        };
+        let paths = PathGlobs::try_from(vec![glob.to_owned()]).map_err(|e| e.to_string())?;
+        Ok(Self { text, paths, category })
+    }
+}
+
+impl From<Suppression> for String {
+    fn from(suppression: Suppression) -> Self {
+        suppression.text
+    }
+}

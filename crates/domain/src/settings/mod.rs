@@ -1,0 +1,211 @@
+//! The one settings type. The config file, the repository file and the console all write it.
+//!
+//! Settings are inert data in a closed schema, and one immutable value for each run.
+
+mod globs;
+mod layers;
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use globs::{BranchGlobs, PathGlobs, Suppression};
+pub use layers::{Layer, Layers, REPOSITORY_FILE};
+
+use crate::{Severity, Usd};
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReviewSettings {
+    /// Review this repository at all.
+    pub enabled: bool,
+    /// Review each new head unasked. When off, only `/review` starts a run.
+    pub automatic_trigger: bool,
+    /// Leave drafts until they are ready, or someone asks.
+    pub skip_draft: bool,
+    /// Whether a writer's `/review` may review one head of a fork.
+    pub forks: Forks,
+    /// Review only pull requests into these branches. Empty means all.
+    pub base_branches: BranchGlobs,
+    /// Authors whose pull requests are not reviewed until someone asks.
+    pub author_denylist: Logins,
+    /// A pull request with one of these labels is not reviewed until someone asks.
+    pub skip_labels: Vec<String>,
+    /// Apps that may give commands, such as `release-helper[bot]`.
+    pub allowed_bots: Logins,
+    /// Review only these paths, written as in `.gitignore`. Empty means all.
+    pub path_include: PathGlobs,
+    /// Paths that never reach a model, written as in `.gitignore`.
+    pub path_exclude: PathGlobs,
+    /// A change with more lines to review is skipped until a writer asks. 0 is no cap.
+    pub max_diff_lines: u32,
+
+    /// The name of the provider whose key pays.
+    pub provider: Option<String>,
+    /// `cheap`, `default`, `deep`, or a model id.
+    pub model: Option<String>,
+    /// A local, logged-in CLI to use in place of a provider.
+    pub cli: Option<Cli>,
+    /// Takes over when the provider stays down or out of quota: `model` or `provider/model`.
+    pub fallback_model: Option<String>,
+    /// How hard the model thinks. Unset leaves it to the provider.
+    pub effort: Option<Effort>,
+    /// Have a second, skeptical pass check each finding.
+    pub verify: bool,
+    /// Model calls in flight for one review.
+    pub concurrency: NonZeroU32,
+    /// Model calls that one reviewer may make before it must report.
+    pub max_turns: NonZeroU32,
+    /// Seconds that one review may take. 0 is no limit.
+    pub timeout_secs: u32,
+    pub prompt: Prompt,
+
+    /// Findings below this severity are not posted.
+    pub severity_threshold: Severity,
+    /// Findings to drop, as `glob` or `glob:category`.
+    pub suppress: Vec<Suppression>,
+    /// Inline comments in one review. Further findings are listed instead.
+    pub max_comments: u32,
+    /// An open finding of this severity or above fails the check.
+    pub fail_at: FailAt,
+    /// Whether a skip that the team did not choose blocks the merge.
+    pub on_skip: OnSkip,
+    /// Show cost and tokens in the summary.
+    pub show_cost: bool,
+
+    /// The most that one review may cost, in US dollars. 0 is no ceiling.
+    pub max_cost_usd: Usd,
+    /// Prices that override the catalogue: `model = [input, output]`, dollars a million tokens.
+    pub cost_rates: BTreeMap<String, [Usd; 2]>,
+    /// Plan and price the review, and call no model.
+    pub dry_run: bool,
+}
+
+impl Default for ReviewSettings {
+    fn default() -> Self {
+        Self {
+            enabled: true,
+            automatic_trigger: true,
+            skip_draft: true,
+            forks: Forks::Never,
+            base_branches: BranchGlobs::default(),
+            author_denylist: Logins::default(),
+            skip_labels: Vec::new(),
+            allowed_bots: Logins::default(),
+            path_include: PathGlobs::default(),
+            path_exclude: PathGlobs::default(),
+            max_diff_lines: 4000,
+            provider: None,
+            model: None,
+            cli: None,
+            fallback_model: None,
+            effort: None,
+            verify: true,
+            concurrency: const { NonZeroU32::new(8).unwrap() },
+            max_turns: const { NonZeroU32::new(20).unwrap() },
+            timeout_secs: 1200,
+            prompt: Prompt::default(),
+            severity_threshold: Severity::Info,
+            suppress: Vec::new(),
+            max_comments: 15,
+            fail_at: FailAt::Major,
+            on_skip: OnSkip::Auto,
+            show_cost: true,
+            max_cost_usd: Usd::from_micros(5_000_000),
+            cost_rates: BTreeMap::new(),
+            dry_run: false,
+        }
+    }
+}
+
+impl ReviewSettings {
+    /// `fallback_model` as a provider and a model. Model ids may hold slashes too, so the first
+    /// part counts as a provider only when it is one of `providers`.
+    pub fn fallback<'a>(&'a self, providers: &[&'a str]) -> Option<(Option<&'a str>, &'a str)> {
+        let text = self.fallback_model.as_deref()?;
+        let named = text.split_once('/').and_then(|(prefix, model)| {
+            let provider = providers.iter().find(|name| name.eq_ignore_ascii_case(prefix))?;
+            Some((Some(*provider), model))
+        });
+        named.or(Some((self.provider.as_deref(), text)))
+    }
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Prompt {
+    /// Replaces the reviewer's persona, never the reporting contract.
+    pub system: Option<String>,
+    /// A file that holds `system`. It is read when the config file is.
+    pub system_file: Option<String>,
+}
+
+/// GitHub logins, which match in any letter case.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct Logins(Vec<String>);
+
+impl Logins {
+    pub fn contains(&self, login: &str) -> bool {
+        self.0.iter().any(|listed| listed.trim().eq_ignore_ascii_case(login))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Forks {
+    Never,
+    OnCommand,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Cli {
+    Claude,
+    Codex,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Effort {
+    Low,
+    Medium,
+    High,
+    Max,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum FailAt {
+    Info,
+    #[serde(alias = "warning")]
+    Minor,
+    #[serde(alias = "error")]
+    Major,
+    Critical,
+    Never,
+}
+
+impl FailAt {
+    pub fn severity(self) -> Option<Severity> {
+        match self {
+            Self::Info => Some(Severity::Info),
+            Self::Minor => Some(Severity::Minor),
+            Self::Major => Some(Severity::Major),
+            Self::Critical => Some(Severity::Critical),
+            Self::Never => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum OnSkip {
+    Auto,
+    Block,
+    Neutral,
+}
