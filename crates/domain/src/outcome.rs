@@ -52,6 +52,7 @@ pub struct Skip {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum SkipKind {
+    Disabled,
     Draft,
     DenylistedAuthor,
     Label,

@@ -27,6 +27,20 @@ impl Default for Usage {
     }
 }
 
+impl fmt::Display for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if !self.models.is_empty() {
+            write!(f, "{}: ", self.models.join(", "))?;
+        }
+        write!(f, "{} tokens, ", self.tokens.total())?;
+        match self.cost_usd {
+            Some(cost) => write!(f, "{cost}")?,
+            None => f.write_str("cost unknown")?,
+        }
+        f.write_str(if self.estimated { " (estimated)" } else { "" })
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Tokens {
     /// All of the prompt, the two cached kinds included.

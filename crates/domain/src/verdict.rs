@@ -81,8 +81,8 @@ impl Gate {
     fn blocks_on(self, skip: SkipKind) -> bool {
         use SkipKind::*;
         match skip {
-            Draft | DenylistedAuthor | Label | BaseBranch | AllPathsExcluded | NoChanges
-            | DryRun => false,
+            Disabled | Draft | DenylistedAuthor | Label | BaseBranch | AllPathsExcluded
+            | NoChanges | DryRun => false,
             NotSetUp => self.on_skip == OnSkip::Block,
             Fork | SizeCap | TooManyRuns => self.on_skip != OnSkip::Neutral,
         }

@@ -1,0 +1,77 @@
+//! An attempt on a pull request: what it was for, why it ran, and what is to be published.
+
+use serde::{Deserialize, Serialize};
+
+use crate::verdict::{Conclusion, Gate};
+use crate::{FindingId, Ledger, ReviewResult, ReviewSettings, Sha};
+
+/// A result with all that publishing needs. It is saved before anything is posted, so posting
+/// can be tried again, by another worker too, without paying again.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    pub result: ReviewResult,
+    /// The findings that this attempt is the first to show.
+    pub new: Vec<FindingId>,
+    pub gate: Gate,
+    pub max_comments: u32,
+    pub show_cost: bool,
+    pub waiver: Option<Waiver>,
+}
+
+impl Report {
+    pub fn new(result: ReviewResult, ledger: &Ledger, settings: &ReviewSettings) -> Self {
+        Self {
+            result,
+            new: ledger.unposted().map(|finding| finding.id.clone()).collect(),
+            gate: settings.into(),
+            max_comments: settings.max_comments,
+            show_cost: settings.show_cost,
+            waiver: None,
+        }
+    }
+
+    /// Taken from the ledger and not from the result, because findings are dismissed later.
+    pub fn conclusion(&self, ledger: &Ledger) -> Conclusion {
+        self.gate.conclude(&self.result.outcome, ledger.open(), self.waiver.is_some())
+    }
+}
+
+/// A person's decision to merge code that went unread.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Waiver {
+    pub by: String,
+    pub reason: String,
+}
+
+/// The one head and base branch that an attempt belongs to.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Target {
+    pub head: Sha,
+    pub base_ref: String,
+}
+
+/// Why an attempt runs. A greater one overrides more reasons to skip.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    sqlx::Type,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[sqlx(type_name = "review_trigger", rename_all = "lowercase")]
+pub enum Trigger {
+    /// A new head or base, unasked.
+    Automatic,
+    /// A button. It overrides the skips that the team chose.
+    Rerun,
+    /// A writer's `/review`. It also lifts the size cap, and may cover a fork.
+    Command,
+}
