@@ -20,6 +20,26 @@ pub struct Entry {
     pub state: State,
     /// Whether GitHub is known to show it.
     pub posted: bool,
+    pub trace: Trace,
+}
+
+/// How the engine knows a finding's code again in a later push. It holds short hashes and no
+/// text, because the quoted code may be a secret.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Each quoted line that is not blank.
+    pub lines: Vec<u32>,
+    /// The code just above and just below, which tells copies of the quote apart.
+    pub above: u32,
+    pub below: u32,
+    /// How often the file held the quote.
+    pub copies: u32,
+    /// Whether the file was one of the changed files.
+    pub in_change: bool,
+    /// The version of the code that the finding was last judged on.
+    pub judged: u32,
+    /// Whether the latest head lacks the quoted code.
+    pub gone: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -17,7 +17,7 @@ pub mod verdict;
 pub use command::Command;
 pub use finding::{Anchor, Category, Finding, FindingId, Severity, Side};
 pub use ids::*;
-pub use ledger::{Entry, Ledger, State};
+pub use ledger::{Entry, Ledger, State, Trace};
 pub use outcome::{Failure, FailureKind, Outcome, Skip, SkipKind};
 pub use report::{Report, Target, Trigger, Waiver};
 pub use result::{DropReason, Dropped, FileReport, FileStatus, Lookup, ReviewResult, Timings};
