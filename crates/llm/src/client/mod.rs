@@ -1,0 +1,108 @@
+//! What a process shares between its reviews: connections, and what each key has taught us.
+
+mod check;
+mod tries;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use domain::{Failure, FailureKind};
+use parking_lot::Mutex;
+use tokio::time::Instant;
+
+pub use self::tries::Backoff;
+use self::tries::Tries;
+use crate::model::Model;
+use crate::reach::PublicResolver;
+use crate::wire::{self, Bill, Fault, Quirks, Reply, Request};
+use crate::{CallKey, Provider, Reach};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// Replies are not streamed, so this covers all of a long think.
+const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+
+/// Clones share everything.
+#[derive(Clone, Default)]
+pub struct Client(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    backoff: Backoff,
+    anywhere: OnceLock<Result<reqwest::Client, Failure>>,
+    public: OnceLock<Result<reqwest::Client, Failure>>,
+    accounts: Mutex<HashMap<CallKey, Arc<Account>>>,
+}
+
+/// What we remember of one key at one address. No other key is affected by it.
+#[derive(Default)]
+struct Account {
+    paused_until: Mutex<Option<Instant>>,
+    quirks: Mutex<HashMap<String, Quirks>>,
+}
+
+impl Client {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    pub fn with_backoff(backoff: Backoff) -> Self {
+        Self(Arc::new(Shared { backoff, ..Shared::default() }))
+    }
+
+    pub(crate) fn tries<'a>(&self, model: &'a Model) -> Tries<'a> {
+        Tries::new(self.0.backoff, self.account(&model.provider), model)
+    }
+
+    pub(crate) fn output_cap(&self, model: &Model) -> u32 {
+        self.quirks(model).output_cap.unwrap_or(u32::MAX).min(model.output_cap)
+    }
+
+    /// Sends one request, once.
+    pub(crate) async fn send(
+        &self,
+        model: &Model,
+        request: &Request,
+        output_cap: u32,
+    ) -> (Result<Reply, Fault>, Bill) {
+        match self.http(model.provider.reach) {
+            Ok(http) => wire::send(http, model, request, output_cap, self.quirks(model)).await,
+            Err(failure) => (Err(Fault::Final(failure)), Bill::Nothing),
+        }
+    }
+
+    fn quirks(&self, model: &Model) -> Quirks {
+        self.account(&model.provider).quirks.lock().get(&model.id).copied().unwrap_or_default()
+    }
+
+    fn account(&self, provider: &Provider) -> Arc<Account> {
+        let fingerprint = provider.fingerprint();
+        Arc::clone(self.0.accounts.lock().entry(fingerprint).or_default())
+    }
+
+    /// The two reaches share no pool, so a tenant never gets a connection opened for the operator.
+    fn http(&self, reach: Reach) -> Result<&reqwest::Client, Failure> {
+        let pool = match reach {
+            Reach::Anywhere => &self.0.anywhere,
+            Reach::Public => &self.0.public,
+        };
+        pool.get_or_init(|| connect(reach)).as_ref().map_err(Failure::clone)
+    }
+}
+
+fn connect(reach: Reach) -> Result<reqwest::Client, Failure> {
+    let builder = reqwest::Client::builder()
+        .user_agent(concat!("plumbline/", env!("CARGO_PKG_VERSION")))
+        .redirect(reqwest::redirect::Policy::none())
+        .connect_timeout(CONNECT_TIMEOUT)
+        .timeout(CALL_TIMEOUT);
+    let builder = match reach {
+        Reach::Anywhere => builder,
+        Reach::Public => builder.https_only(true).no_proxy().dns_resolver(PublicResolver),
+    };
+    builder.build().map_err(|error| {
+        FailureKind::Internal.because(format!(
+            "HTTPS could not be set up ({error}). The operator can check the system's certificates."
+        ))
+    })
+}

@@ -1,0 +1,153 @@
+//! The one gate that a review's model calls pass through.
+
+mod budget;
+mod call;
+
+use std::sync::{Arc, OnceLock};
+
+use domain::{Failure, FailureKind, ReviewSettings, Tokens, Usage, Usd};
+use parking_lot::Mutex;
+use tokio::sync::Semaphore;
+
+use self::budget::Budget;
+use crate::chat::Chat;
+use crate::model::Model;
+use crate::{Client, Conversation, Journal, Provider, Task};
+
+/// Code runs at three to four bytes a token. The lower figure errs towards more tokens.
+pub(crate) const BYTES_PER_TOKEN: u64 = 3;
+/// What a dry run assumes of each reply.
+const TYPICAL_OUTPUT_TOKENS: u64 = 2000;
+
+/// Chooses the model, limits calls in flight, holds the ceiling and counts. Clones share all of it.
+#[derive(Clone)]
+pub struct Meter(Arc<Shared>);
+
+struct Shared {
+    client: Client,
+    journal: Arc<dyn Journal>,
+    model: Arc<Model>,
+    fallback: Option<Arc<Model>>,
+    /// Set once the fallback has taken over, to the sentence that says so.
+    takeover: OnceLock<String>,
+    max_turns: u32,
+    in_flight: Semaphore,
+    budget: Budget,
+    usage: Mutex<Usage>,
+}
+
+impl Meter {
+    /// `already_spent` is what earlier tries of the same review reserved or spent.
+    pub fn new(
+        client: &Client,
+        settings: &ReviewSettings,
+        providers: &[Provider],
+        journal: Arc<dyn Journal>,
+        already_spent: Usd,
+    ) -> Result<Self, Failure> {
+        let choose = |provider, model| {
+            Model::new(find_provider(providers, provider)?, model, settings).map(Arc::new)
+        };
+        let names: Vec<&str> = providers.iter().map(|provider| provider.name.as_str()).collect();
+        let fallback = settings.fallback(&names).map(|(provider, model)| choose(provider, model));
+        let model = settings.model.as_deref().unwrap_or("default");
+        Ok(Self(Arc::new(Shared {
+            client: client.clone(),
+            journal,
+            model: choose(settings.provider.as_deref(), model)?,
+            fallback: fallback.transpose()?,
+            takeover: OnceLock::new(),
+            max_turns: settings.max_turns.get(),
+            in_flight: Semaphore::new(settings.concurrency.get() as usize),
+            budget: Budget::new(settings.max_cost_usd, already_spent),
+            usage: Mutex::default(),
+        })))
+    }
+
+    pub fn converse(&self, task: Task) -> Conversation {
+        Conversation::new(Chat::new(self.clone(), task, self.0.max_turns))
+    }
+
+    /// What this meter's calls came to, failed ones included. A saved call adds only its model.
+    pub fn usage(&self) -> Usage {
+        self.0.usage.lock().clone()
+    }
+
+    /// Sentences for the summary.
+    pub fn notes(&self) -> Vec<String> {
+        self.0.takeover.get().cloned().into_iter().collect()
+    }
+
+    /// Bytes of first prompt that leave half of the model's window to work in, if it is known.
+    pub fn prompt_budget(&self) -> Option<usize> {
+        let models = std::iter::once(&self.0.model).chain(&self.0.fallback);
+        let window = models.filter_map(|model| model.window).min()?;
+        usize::try_from(window / 2 * BYTES_PER_TOKEN).ok()
+    }
+
+    /// The price of one call for each prompt, given in bytes. Tool use would add to it.
+    pub fn estimate(&self, prompt_sizes: &[usize]) -> Usage {
+        let mut usage = Usage { estimated: true, ..Usage::default() };
+        name_model(&mut usage, &self.0.model);
+        for &size in prompt_sizes {
+            let input_tokens = (size as u64).div_ceil(BYTES_PER_TOKEN);
+            let tokens =
+                Tokens { input_tokens, output_tokens: TYPICAL_OUTPUT_TOKENS, ..Tokens::default() };
+            count_call(&mut usage, &self.0.model, tokens, self.0.model.price.cost(tokens));
+        }
+        usage
+    }
+
+    /// The model that new work goes to.
+    pub(crate) fn model(&self) -> Arc<Model> {
+        let fallback = self.0.takeover.get().and(self.0.fallback.as_ref());
+        Arc::clone(fallback.unwrap_or(&self.0.model))
+    }
+
+    /// Hands the rest of the review to the fallback, if there is one and it answers this failure.
+    pub(crate) fn fall_back(&self, from: &Arc<Model>, failure: &Failure) -> bool {
+        let why = match failure.reason {
+            FailureKind::ProviderDown => "stayed unavailable",
+            FailureKind::QuotaSpent => "was out of quota",
+            _ => return false,
+        };
+        let Some(to) = self.0.fallback.as_ref().filter(|to| !Arc::ptr_eq(to, from)) else {
+            return false;
+        };
+        self.0.takeover.get_or_init(|| format!("{} took over from {}, which {why}.", to.id, from.id));
+        true
+    }
+
+    pub(crate) fn journal(&self) -> &dyn Journal {
+        &*self.0.journal
+    }
+}
+
+fn find_provider<'a>(providers: &'a [Provider], name: Option<&str>) -> Result<&'a Provider, Failure> {
+    let found = match (name, providers) {
+        (Some(name), _) => providers.iter().find(|one| one.name.eq_ignore_ascii_case(name)),
+        (None, [only]) => Some(only),
+        (None, _) => None,
+    };
+    found.ok_or_else(|| {
+        let problem = match name {
+            Some(name) => format!("No provider named `{name}` is set up"),
+            None => "No provider is chosen".to_owned(),
+        };
+        FailureKind::Settings
+            .because(format!("{problem}. An administrator can add one and name it in `provider`."))
+    })
+}
+
+fn name_model(usage: &mut Usage, model: &Model) {
+    if !usage.models.contains(&model.id) {
+        usage.models.push(model.id.clone());
+    }
+}
+
+fn count_call(usage: &mut Usage, model: &Model, tokens: Tokens, cost: Usd) {
+    usage.calls += 1;
+    usage.tokens += tokens;
+    let known = model.priced || tokens.total() == 0;
+    usage.cost_usd = usage.cost_usd.filter(|_| known).map(|sum| sum + cost);
+}

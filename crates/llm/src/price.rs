@@ -1,0 +1,57 @@
+//! What tokens cost.
+//!
+//! A dollar per million tokens is a millionth of a dollar per token, and costs round up.
+
+use domain::{Tokens, Usd};
+use serde::Deserialize;
+
+/// Rates by the length of the prompt, shortest first. The first tier starts at 0.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Price(Vec<Tier>);
+
+/// Dollars a million tokens, for the whole of a call whose prompt is longer than `over`.
+#[derive(Debug, Clone, Copy, Deserialize)]
+struct Tier {
+    over: u64,
+    input: Usd,
+    output: Usd,
+    cache_read: Usd,
+    cache_write: Usd,
+}
+
+impl Price {
+    pub fn flat([input, output]: [Usd; 2]) -> Self {
+        Self(vec![Tier { over: 0, input, output, cache_read: input, cache_write: input }])
+    }
+
+    pub fn cost(&self, tokens: Tokens) -> Usd {
+        let cached = tokens.cache_read_tokens.saturating_add(tokens.cache_write_tokens);
+        self.reached(tokens.input_tokens).last().map_or(Usd::ZERO, |tier| {
+            total(&[
+                (tokens.input_tokens.saturating_sub(cached), tier.input),
+                (tokens.cache_read_tokens, tier.cache_read),
+                (tokens.cache_write_tokens, tier.cache_write),
+                (tokens.output_tokens, tier.output),
+            ])
+        })
+    }
+
+    /// The most that a call can cost with at most these tokens, however they are cached.
+    pub fn worst(&self, input: u64, output: u64) -> Usd {
+        let costs = self.reached(input).map(|tier| {
+            let dearest = tier.input.max(tier.cache_read).max(tier.cache_write);
+            total(&[(input, dearest), (output, tier.output)])
+        });
+        costs.max().unwrap_or_default()
+    }
+
+    fn reached(&self, input: u64) -> impl Iterator<Item = &Tier> {
+        self.0.iter().filter(move |tier| tier.over == 0 || input > tier.over)
+    }
+}
+
+fn total(items: &[(u64, Usd)]) -> Usd {
+    let sum: u128 = items.iter().map(|&(n, rate)| u128::from(n) * u128::from(rate.micros())).sum();
+    Usd::from_micros(sum.div_ceil(1_000_000).try_into().unwrap_or(u64::MAX))
+}

@@ -1,0 +1,49 @@
+//! A request that the scripted model received.
+
+use std::collections::BTreeSet;
+use std::sync::LazyLock;
+
+use axum::http::HeaderMap;
+use regex::Regex;
+use serde_json::Value;
+
+#[derive(Debug, Clone)]
+pub struct ModelRequest {
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+impl ModelRequest {
+    pub fn offers(&self, tool: &str) -> bool {
+        self.list("tools").any(|offered| offered["function"]["name"] == tool)
+    }
+
+    pub fn system(&self) -> String {
+        self.texts("system").join("\n")
+    }
+
+    /// Everything that was said as the user.
+    pub fn prompt(&self) -> String {
+        self.texts("user").join("\n")
+    }
+
+    pub fn tool_results(&self) -> Vec<&str> {
+        self.texts("tool")
+    }
+
+    /// The labels of the findings that a verifier is asked about.
+    pub fn labels(&self) -> BTreeSet<String> {
+        static LABEL: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"(?-u)\bF\d+\b").expect("a valid pattern"));
+        LABEL.find_iter(&self.prompt()).map(|label| label.as_str().to_owned()).collect()
+    }
+
+    fn texts(&self, role: &str) -> Vec<&str> {
+        let said = self.list("messages").filter(|message| message["role"] == role);
+        said.filter_map(|message| message["content"].as_str()).collect()
+    }
+
+    fn list(&self, key: &str) -> impl Iterator<Item = &Value> {
+        self.body[key].as_array().into_iter().flatten()
+    }
+}
