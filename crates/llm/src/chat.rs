@@ -171,7 +171,10 @@ impl Chat {
                 Ok(()) => toolbox.call(&call.fn_name, call.fn_arguments.clone()).await,
                 Err(why) => Err(why),
             };
-            ToolResponse::from_tool_call(&call, result.unwrap_or_else(|why| format!("Error: {why}")))
+            ToolResponse::from_tool_call(
+                &call,
+                result.unwrap_or_else(|why| format!("Error: {why}")),
+            )
         };
         let running = stream::iter(calls.into_iter().zip(admitted)).map(run);
         let results: Vec<ToolResponse> = running.buffered(TOOLS_AT_ONCE).collect().await;
@@ -223,7 +226,15 @@ impl History {
         let mut request = Request::new(&model, &task.system, tools);
         request.push(ChatMessage::user(task.prompt.as_str()));
         let asked = HashSet::new();
-        Self { model, request, turns: 0, idle_turns: 0, told_to_report: false, asked, answered: None }
+        Self {
+            model,
+            request,
+            turns: 0,
+            idle_turns: 0,
+            told_to_report: false,
+            asked,
+            answered: None,
+        }
     }
 
     fn tell_to_report(&mut self) {

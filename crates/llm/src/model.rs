@@ -23,7 +23,11 @@ pub(crate) struct Model {
 }
 
 impl Model {
-    pub fn new(provider: &Provider, name: &str, settings: &ReviewSettings) -> Result<Self, Failure> {
+    pub fn new(
+        provider: &Provider,
+        name: &str,
+        settings: &ReviewSettings,
+    ) -> Result<Self, Failure> {
         provider.validate()?;
         if matches!(name, "cheap" | "default" | "deep") {
             return Err(provider.misconfigured("needs a model id in `model`"));

@@ -1,1 +1,5 @@
 //! Stand-ins and scenario tests; never shipped.
+
+mod model;
+
+pub use model::{ModelReply, ModelRequest, ScriptedModel};

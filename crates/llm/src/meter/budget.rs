@@ -65,7 +65,8 @@ impl Budget {
         if !fits(wanted) && books.reserved > Usd::ZERO {
             return None;
         }
-        let lower = |&cap: &u32| (cap > LEAST_OUTPUT_CAP).then(|| LEAST_OUTPUT_CAP.max(cap / 4 * 3));
+        let lower =
+            |&cap: &u32| (cap > LEAST_OUTPUT_CAP).then(|| LEAST_OUTPUT_CAP.max(cap / 4 * 3));
         let Some(output_cap) = std::iter::successors(Some(wanted), lower).find(|&cap| fits(cap))
         else {
             return Some(Err(self.reached()));

@@ -9,7 +9,11 @@ use crate::model::Model;
 use crate::wire::{Bill, Fault, Reply, Request};
 
 impl Meter {
-    pub(crate) async fn saved(&self, model: &Model, key: &CallKey) -> Result<Option<Reply>, Failure> {
+    pub(crate) async fn saved(
+        &self,
+        model: &Model,
+        key: &CallKey,
+    ) -> Result<Option<Reply>, Failure> {
         let saved = self.0.journal.saved(key).await?;
         // What another release saved in another shape is as good as not saved.
         let reply = saved.and_then(|saved| serde_json::from_value(saved).ok());
@@ -42,7 +46,8 @@ impl Meter {
         let Self(shared) = self;
         let input = request.most_tokens();
         let wanted = shared.client.output_cap(model);
-        let room = shared.budget.reserve(wanted, |cap| model.price.worst(input, cap.into())).await?;
+        let room =
+            shared.budget.reserve(wanted, |cap| model.price.worst(input, cap.into())).await?;
         shared.journal.reserve(room.worst).await?;
 
         let (result, bill) = shared.client.send(model, request, room.output_cap).await;

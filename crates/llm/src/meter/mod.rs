@@ -114,7 +114,9 @@ impl Meter {
         let Some(to) = self.0.fallback.as_ref().filter(|to| !Arc::ptr_eq(to, from)) else {
             return false;
         };
-        self.0.takeover.get_or_init(|| format!("{} took over from {}, which {why}.", to.id, from.id));
+        self.0
+            .takeover
+            .get_or_init(|| format!("{} took over from {}, which {why}.", to.id, from.id));
         true
     }
 
@@ -123,7 +125,10 @@ impl Meter {
     }
 }
 
-fn find_provider<'a>(providers: &'a [Provider], name: Option<&str>) -> Result<&'a Provider, Failure> {
+fn find_provider<'a>(
+    providers: &'a [Provider],
+    name: Option<&str>,
+) -> Result<&'a Provider, Failure> {
     let found = match (name, providers) {
         (Some(name), _) => providers.iter().find(|one| one.name.eq_ignore_ascii_case(name)),
         (None, [only]) => Some(only),

@@ -10,7 +10,11 @@ pub(crate) enum Fault {
     Final(Failure),
     /// The model wants the request in another shape.
     Adapt(Quirks, Failure),
-    Passing { failure: Failure, rate_limit: bool, retry_after: Option<Duration> },
+    Passing {
+        failure: Failure,
+        rate_limit: bool,
+        retry_after: Option<Duration>,
+    },
 }
 
 /// How one model differs from what its provider's format allows.
@@ -28,12 +32,25 @@ impl Quirks {
 }
 
 pub(super) fn of(model: &Model, status: Option<u16>) -> Fault {
-    let say = |kind: FailureKind, what: &str| kind.because(format!("The provider `{}` {what}", model.provider.name));
-    let rejected = say(FailureKind::RequestRejected, "rejected the request. An administrator can check `model`.");
+    let say = |kind: FailureKind, what: &str| {
+        kind.because(format!("The provider `{}` {what}", model.provider.name))
+    };
+    let rejected = say(
+        FailureKind::RequestRejected,
+        "rejected the request. An administrator can check `model`.",
+    );
     match status {
-        Some(401 | 403) => Fault::Final(say(FailureKind::KeyRejected, "rejected the key. The key's owner can replace it.")),
-        Some(402) => Fault::Final(say(FailureKind::QuotaSpent, "is out of quota. The key's owner can add credit.")),
-        Some(400) => Fault::Adapt(Quirks { max_completion_tokens: true, output_cap: None }, rejected),
+        Some(401 | 403) => Fault::Final(say(
+            FailureKind::KeyRejected,
+            "rejected the key. The key's owner can replace it.",
+        )),
+        Some(402) => Fault::Final(say(
+            FailureKind::QuotaSpent,
+            "is out of quota. The key's owner can add credit.",
+        )),
+        Some(400) => {
+            Fault::Adapt(Quirks { max_completion_tokens: true, output_cap: None }, rejected)
+        }
         None | Some(408 | 409 | 429 | 500..) => {
             let failure = say(FailureKind::ProviderDown, "is unavailable. Try again later.");
             Fault::Passing { failure, rate_limit: status == Some(429), retry_after: None }

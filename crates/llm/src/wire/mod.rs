@@ -29,13 +29,21 @@ pub(crate) async fn send(
     let row = model.provider.kind.row();
     let url = match model.provider.url(&["chat", "completions"]) {
         Ok(url) if row.format == Format::Chat => url.to_string(),
-        Ok(_) => return (Err(Fault::Final(model.provider.misconfigured("is not chat-compatible"))), Bill::Nothing),
+        Ok(_) => {
+            return (
+                Err(Fault::Final(model.provider.misconfigured("is not chat-compatible"))),
+                Bill::Nothing,
+            );
+        }
         Err(failure) => return (Err(Fault::Final(failure)), Bill::Nothing),
     };
     let bearer = model.provider.key().map(|key| ("authorization", format!("Bearer {key}")));
     let target = ServiceTarget {
         endpoint: Endpoint::from_owned(url.clone()),
-        auth: AuthData::RequestOverride { url, headers: bearer.map(Headers::from).unwrap_or_default() },
+        auth: AuthData::RequestOverride {
+            url,
+            headers: bearer.map(Headers::from).unwrap_or_default(),
+        },
         model: ModelIden::new(row.adapter, model.id.clone()),
     };
     let cap = if quirks.max_completion_tokens { "max_completion_tokens" } else { "max_tokens" };
@@ -45,10 +53,17 @@ pub(crate) async fn send(
     }
     let options = ChatOptions::default().with_capture_raw_body(true).with_extra_body(extra);
     let genai = genai::Client::builder().with_reqwest(http.clone()).build().expect("it has a pool");
-    reply::read(genai.exec_chat(target, request.chat().clone(), Some(&options)).await, model, request)
+    reply::read(
+        genai.exec_chat(target, request.chat().clone(), Some(&options)).await,
+        model,
+        request,
+    )
 }
 
-pub(crate) async fn list(http: &reqwest::Client, provider: &Provider) -> Result<Vec<String>, Failure> {
+pub(crate) async fn list(
+    http: &reqwest::Client,
+    provider: &Provider,
+) -> Result<Vec<String>, Failure> {
     let get = http.get(provider.url(&["models"])?).bearer_auth(provider.key().unwrap_or_default());
     let listed = async { get.send().await?.error_for_status()?.json::<serde_json::Value>().await };
     let listed = listed.await.map_err(|_| provider.misconfigured("did not list its models"))?;

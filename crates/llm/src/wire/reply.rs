@@ -34,7 +34,11 @@ impl Reply {
     }
 }
 
-pub(super) fn read(result: genai::Result<ChatResponse>, model: &Model, request: &Request) -> (Result<Reply, Fault>, Bill) {
+pub(super) fn read(
+    result: genai::Result<ChatResponse>,
+    model: &Model,
+    request: &Request,
+) -> (Result<Reply, Fault>, Bill) {
     let guess = Tokens { input_tokens: request.likely_tokens(), ..Tokens::default() };
     let response = match result {
         Ok(response) => response,
@@ -49,13 +53,17 @@ pub(super) fn read(result: genai::Result<ChatResponse>, model: &Model, request: 
         return (Err(fault::of(model, None)), Bill::Nothing);
     }
     let count = |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok());
-    let output_tokens = count(response.usage.completion_tokens).unwrap_or(response.content.size() as u64);
+    let output_tokens =
+        count(response.usage.completion_tokens).unwrap_or(response.content.size() as u64);
     let bill = match count(response.usage.prompt_tokens) {
         Some(input_tokens) => Bill::Reported(Tokens { input_tokens, output_tokens, ..guess }, None),
         None => Bill::Estimated(Tokens { output_tokens, ..guess }),
     };
     if raw["choices"][0]["message"]["refusal"].is_string() {
-        let message = format!("{} declined the request. An administrator can choose another `model`.", model.id);
+        let message = format!(
+            "{} declined the request. An administrator can choose another `model`.",
+            model.id
+        );
         return (Err(Fault::Final(FailureKind::Refusal.because(message))), bill);
     }
     let cut_off = response.stop_reason.is_some_and(|reason| reason.is_max_tokens());

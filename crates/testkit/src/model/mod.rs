@@ -177,7 +177,8 @@ impl Script {
         }
         let prompt = request.prompt();
         let findings = self.findings.lock();
-        let shown = findings.iter().filter(|one| one.code.lines().all(|line| prompt.contains(line)));
+        let shown =
+            findings.iter().filter(|one| one.code.lines().all(|line| prompt.contains(line)));
         let findings: Vec<Value> = shown.map(Planted::finding).collect();
         ModelReply::call(
             "report_findings",

@@ -13,7 +13,11 @@ pub enum ModelReply {
     CutOff(String),
     /// Tool names and arguments. Arguments given as a JSON string are sent as they stand.
     Calls(Vec<(String, Value)>),
-    Raw { status: u16, headers: Vec<(&'static str, String)>, body: String },
+    Raw {
+        status: u16,
+        headers: Vec<(&'static str, String)>,
+        body: String,
+    },
 }
 
 impl ModelReply {
