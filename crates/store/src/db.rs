@@ -1,0 +1,159 @@
+//! The connection pool, and the transactions that all queries run in.
+//!
+//! Row security does not bind a superuser, and a table's owner can switch it off, so
+//! every connection becomes the service role before its first query.
+//!
+//! Invariant: a tenant's scope lasts for one transaction, however that ends.
+
+use std::ops::{Deref, DerefMut};
+use std::time::Duration;
+
+use domain::OrgId;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, PgTransaction};
+
+use crate::error::is_denied;
+use crate::{Error, Result, schema};
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+const BECOME_SERVICE: &str = "SET ROLE plumbline_service; SET search_path = public";
+
+/// A pool of connections that act as the service role. Clones share it.
+#[derive(Clone)]
+pub struct Db {
+    pub(crate) pool: PgPool,
+}
+
+impl Db {
+    /// Refuses a database that is not migrated, or where the role could cross tenants.
+    pub async fn connect(url: &str, max_connections: u32) -> Result<Self> {
+        let options = parse_url(url)?;
+        // A pool would retry, and then report a time-out in place of the cause.
+        let mut conn = connect_once(&options).await?;
+        become_service(&mut conn).await?;
+        schema::check_migrated(&mut conn).await?;
+        check_role(&mut conn).await?;
+        conn.close().await?;
+        Ok(Self { pool: service_pool(options, max_connections) })
+    }
+
+    /// Begins a transaction that sees one tenant's rows.
+    pub async fn tenant(&self, org_id: OrgId) -> Result<TenantTx> {
+        // Two statements share a round trip only without parameters. A UUID is safe to inline.
+        let begin = format!("BEGIN; SELECT set_config('app.org_id', '{org_id}', true)");
+        let tx = GlobalTx(self.pool.begin_with(AssertSqlSafe(begin)).await?);
+        Ok(TenantTx { tx, org_id })
+    }
+
+    /// Begins a transaction to which every tenant table looks empty.
+    pub async fn global(&self) -> Result<GlobalTx> {
+        Ok(GlobalTx(self.pool.begin().await?))
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        Ok(self.pool.acquire().await?.ping().await?)
+    }
+
+    /// A pool of one more connection, for work that must neither wait for this pool nor hold it.
+    pub(crate) fn side_pool(&self) -> PgPool {
+        service_pool(PgConnectOptions::clone(&self.pool.connect_options()), 1)
+    }
+}
+
+/// A transaction over the global tables and the queue. Dropping it rolls it back.
+pub struct GlobalTx(PgTransaction<'static>);
+
+impl GlobalTx {
+    pub fn conn(&mut self) -> &mut PgConnection {
+        &mut self.0
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        Ok(self.0.commit().await?)
+    }
+}
+
+/// A transaction over one tenant's rows. It also serves wherever a [`GlobalTx`] does.
+pub struct TenantTx {
+    tx: GlobalTx,
+    org_id: OrgId,
+}
+
+impl TenantTx {
+    pub fn org_id(&self) -> OrgId {
+        self.org_id
+    }
+
+    pub async fn commit(self) -> Result<()> {
+        self.tx.commit().await
+    }
+}
+
+impl Deref for TenantTx {
+    type Target = GlobalTx;
+
+    fn deref(&self) -> &GlobalTx {
+        &self.tx
+    }
+}
+
+impl DerefMut for TenantTx {
+    fn deref_mut(&mut self) -> &mut GlobalTx {
+        &mut self.tx
+    }
+}
+
+/// The error leaves the URL out, since it may hold a password.
+pub(crate) fn parse_url(url: &str) -> Result<PgConnectOptions> {
+    let url = url.trim();
+    if !matches!(url.split_once("://"), Some(("postgres" | "postgresql", _))) {
+        return Err(Error::Url);
+    }
+    url.parse().map_err(|_| Error::Url)
+}
+
+pub(crate) async fn connect_once(options: &PgConnectOptions) -> Result<PgConnection> {
+    tokio::time::timeout(CONNECT_TIMEOUT, PgConnection::connect_with(options))
+        .await
+        .unwrap_or_else(|elapsed| Err(sqlx::Error::Io(elapsed.into())))
+        .map_err(Error::Connect)
+}
+
+fn service_pool(options: PgConnectOptions, max_connections: u32) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(max_connections)
+        .test_before_acquire(false)
+        .idle_timeout(Duration::from_secs(60))
+        .acquire_timeout(CONNECT_TIMEOUT)
+        .after_connect(|conn, _| Box::pin(async { conn.execute(BECOME_SERVICE).await.map(drop) }))
+        .connect_lazy_with(options)
+}
+
+async fn become_service(conn: &mut PgConnection) -> Result<()> {
+    match conn.execute(BECOME_SERVICE).await {
+        Ok(_) => Ok(()),
+        Err(error) if is_denied(&error) => Err(Error::NotAService),
+        // The first migration makes the role.
+        Err(sqlx::Error::Database(_)) => Err(Error::NotMigrated),
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn check_role(conn: &mut PgConnection) -> Result<()> {
+    let role = sqlx::query!(
+        r#"SELECT rolsuper AS "is_superuser!", rolbypassrls AS "bypasses!",
+                  EXISTS (SELECT FROM pg_class WHERE pg_has_role(relowner, 'MEMBER')) AS "owns!"
+           FROM pg_roles WHERE rolname = current_user"#
+    )
+    .fetch_one(conn)
+    .await?;
+    let powers = [
+        (role.is_superuser, "has SUPERUSER"),
+        (role.bypasses, "has BYPASSRLS"),
+        (role.owns, "owns a table, or belongs to a role that does"),
+    ];
+    match powers.into_iter().find(|(held, _)| *held) {
+        Some((_, power)) => Err(Error::UnsafeRole(power)),
+        None => Ok(()),
+    }
+}

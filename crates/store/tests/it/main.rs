@@ -1,0 +1,8 @@
+#![allow(clippy::unwrap_used)]
+
+mod jobs;
+
+/// Turns a hang into a failure.
+async fn soon<T>(future: impl Future<Output = T>) -> T {
+    tokio::time::timeout(std::time::Duration::from_secs(60), future).await.expect("it hung")
+}

@@ -1,0 +1,120 @@
+//! A fresh, migrated database for each test, on one Postgres for each test process.
+//!
+//! A test process has no hook at its end, and may be killed. So a shell waits for the
+//! process's end of a pipe to close, then stops the server and removes its folder.
+
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+
+use parking_lot::Mutex;
+use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
+use store::{Db, PrivatePostgres};
+use tokio::sync::OnceCell;
+use uuid::Uuid;
+
+const TEMPLATE: &str = "migrated";
+const CLEAN_UP: &str = r#"
+    read -r _
+    pid_file=$1/cluster/data/postmaster.pid
+    kill -QUIT "$(head -n 1 "$pid_file")"
+    for _ in $(seq 100); do
+        [ -e "$pid_file" ] || { rm -rf "$1" && exit; }
+        sleep 0.05
+    done
+    rm -rf "$1"
+"#;
+
+static SERVER: OnceCell<Server> = OnceCell::const_new();
+/// Databases whose tests have ended. `Drop` cannot wait, so the next test removes them.
+static ABANDONED: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Keep this value for as long as the database is in use.
+pub struct TestDatabase {
+    name: String,
+    url: String,
+    db: Db,
+}
+
+impl TestDatabase {
+    pub async fn create() -> Self {
+        let server = SERVER.get_or_init(Server::start).await;
+        let abandoned = ABANDONED.lock().pop();
+        if let Some(name) = abandoned {
+            server.execute(format!("DROP DATABASE {name} WITH (FORCE)")).await;
+        }
+        let name = format!("test_{}", Uuid::new_v4().simple());
+        server.execute(format!("CREATE DATABASE {name} TEMPLATE {TEMPLATE}")).await;
+        let url = server.url(&name);
+        let db = Db::connect(&url, 4).await.expect("the test database accepts the service role");
+        Self { name, url, db }
+    }
+
+    /// The pool that the product would have, bound by row security.
+    pub fn db(&self) -> &Db {
+        &self.db
+    }
+
+    /// The superuser's URL, as an operator would configure it.
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// A superuser's connection for fixtures. It sees every tenant's rows.
+    pub async fn owner(&self) -> PgConnection {
+        PgConnection::connect(&self.url).await.expect("the test database accepts its owner")
+    }
+
+    /// Makes every delayed job and retry due now. Returns how many there were.
+    pub async fn make_jobs_due(&self) -> u64 {
+        let update = "UPDATE graphile_worker._private_jobs SET run_at = now()
+                      WHERE is_available AND run_at > now()";
+        self.owner().await.execute(update).await.expect("jobs can be moved").rows_affected()
+    }
+}
+
+impl Drop for TestDatabase {
+    fn drop(&mut self) {
+        ABANDONED.lock().push(std::mem::take(&mut self.name));
+    }
+}
+
+struct Server {
+    postgres: PrivatePostgres,
+    _janitor: Child,
+}
+
+impl Server {
+    async fn start() -> Self {
+        let dir = tempfile::Builder::new().prefix("plumbline-postgres-").tempdir();
+        let dir = dir.expect("a temporary folder can be made").keep();
+        let _janitor = janitor(&dir);
+        let postgres = PrivatePostgres::start_disposable(&dir).await;
+        let server =
+            Self { postgres: postgres.unwrap_or_else(|error| panic!("{error}")), _janitor };
+        server.execute(format!("CREATE DATABASE {TEMPLATE}")).await;
+        store::migrate(&server.url(TEMPLATE)).await.unwrap_or_else(|error| panic!("{error}"));
+        server
+    }
+
+    fn url(&self, database: &str) -> String {
+        self.postgres.url().replace("/postgres?", &format!("/{database}?"))
+    }
+
+    async fn execute(&self, sql: String) {
+        let mut conn = PgConnection::connect(self.postgres.url()).await.expect("Postgres is up");
+        conn.execute(AssertSqlSafe(sql)).await.expect("databases can be made and dropped");
+    }
+}
+
+fn janitor(dir: &Path) -> Child {
+    Command::new("sh")
+        .args(["-c", CLEAN_UP, "sh"])
+        .arg(dir)
+        .stdin(Stdio::piped())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .process_group(0)
+        .spawn()
+        .expect("a shell can be started")
+}

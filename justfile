@@ -1,0 +1,25 @@
+cargo := env("CARGO", "cargo")
+
+# Run the tests that need only Rust, git and Postgres.
+test:
+    {{cargo}} test --workspace
+
+# Run the tests that need more, such as Node.js.
+test-all:
+    cd crates/testkit/tools && npm install --no-audit --no-fund
+    {{cargo}} test --workspace -- --ignored
+
+# Check format, lints, dependencies and scripts.
+lint:
+    {{cargo}} fmt --check
+    {{cargo}} clippy --workspace --all-targets -- -D warnings
+    {{cargo}} fetch --locked
+    {{cargo}} deny --workspace --offline check bans licenses sources
+    git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+    git ls-files -z '*.py' | xargs -0 -r ruff check
+    git ls-files -z '*.py' | xargs -0 -r ruff format --check
+    git ls-files -z '*.py' | xargs -0 -r mypy
+
+# Describe the SQL queries again, after changing one or a migration.
+sql:
+    crates/store/describe-queries.sh
