@@ -1,0 +1,90 @@
+//! Who a request is sent as, and when it is sent again.
+//!
+//! GitHub has no idempotency keys, and a 5xx or a timeout does not mean that nothing happened.
+//!
+//! Invariant: a request that creates something is sent again only after a reply that proves it
+//! was not done.
+
+use std::time::Duration;
+
+use http::StatusCode;
+use secrecy::SecretString;
+use tokio::time::{Instant, sleep};
+
+use crate::token::Access;
+use crate::transport::{Reply, Request};
+use crate::{App, Error, Github, Result};
+
+const RETRIES: u32 = 3;
+/// A longer wait is handed to the caller, who can free its worker meanwhile.
+pub(crate) const SHORT_WAIT: Duration = Duration::from_secs(5);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Caller<'a> {
+    pub app: &'a App,
+    /// `None` speaks as the App itself.
+    pub access: Option<&'a Access>,
+}
+
+impl Caller<'_> {
+    /// The reply is a success, or 304 to a conditional request.
+    pub async fn call(self, request: &Request) -> Result<Reply> {
+        let Some(access) = self.access else {
+            return self.app.call(request).await;
+        };
+        if request.creates {
+            access.pace.admit().await?;
+        }
+        let (github, started) = (self.app.github(), Instant::now());
+        let mut token = access.token(self.app).await?;
+        let is_new = token.minted >= started;
+        let mut outcome = github.call(request, &token.secret, is_new).await;
+        if !is_new && matches!(outcome, Err(Error::BadKey(_))) {
+            access.discard(&token).await;
+            token = access.token(self.app).await?;
+            outcome = github.call(request, &token.secret, true).await;
+        }
+        outcome.map_err(|error| match error {
+            // The key has just minted this token, so the key is not at fault.
+            Error::BadKey(reason) => {
+                Error::Unavailable(format!("it refused a new token: {reason}"))
+            }
+            other => other,
+        })
+    }
+}
+
+impl Github {
+    /// A new token can be refused for some seconds, until all of GitHub has heard of it.
+    pub(crate) async fn call(
+        &self,
+        request: &Request,
+        bearer: &SecretString,
+        is_new: bool,
+    ) -> Result<Reply> {
+        let mut retries = 0;
+        loop {
+            let error = match self.exchange(request, bearer).await {
+                Ok(reply) if is_answer(&reply, request) => return Ok(reply),
+                Ok(reply) => Error::from_reply(&reply),
+                Err(error) => error,
+            };
+            let backoff = self.config.backoff * (1 << retries);
+            let wait = match error {
+                _ if retries == RETRIES => return Err(error),
+                Error::RateLimited { wait } if wait <= SHORT_WAIT => wait.max(backoff),
+                Error::Unavailable(_) if request.repeatable => backoff,
+                Error::BadKey(_) | Error::Forbidden(_) if is_new => backoff,
+                _ => return Err(error),
+            };
+            let (method, path) = (&request.method, request.url.path());
+            tracing::warn!(%method, path, %error, ?wait, "retrying a call to GitHub");
+            sleep(wait).await;
+            retries += 1;
+        }
+    }
+}
+
+fn is_answer(reply: &Reply, request: &Request) -> bool {
+    reply.status.is_success() || reply.status == StatusCode::NOT_MODIFIED && request.etag.is_some()
+}

@@ -1,0 +1,174 @@
+//! Comments in a pull request's conversation and in its review threads.
+//!
+//! Anyone can copy a hidden marker into a comment, so "ours" is decided by the author alone.
+
+use chrono::{DateTime, Utc};
+use domain::{AppId, CommentId};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use url::Url;
+
+use super::{Repo, WithId};
+use crate::pages::Polled;
+use crate::text::fit;
+use crate::transport::Request;
+use crate::{Result, User};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Comment {
+    pub id: CommentId,
+    pub body: String,
+    /// Whether our App wrote it.
+    pub ours: bool,
+}
+
+/// The two kinds of comment are numbered apart, so an id alone names neither.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CommentRef {
+    Conversation(CommentId),
+    Thread(CommentId),
+}
+
+/// A new comment on a pull request, whether a webhook or a poll found it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewCommentEvent {
+    pub number: u64,
+    pub comment: CommentRef,
+    /// The first comment of the thread that this one answers.
+    pub reply_to: Option<CommentId>,
+    pub author: User,
+    /// The App that wrote it, as itself or for a user. GitHub says so only in the conversation.
+    pub via_app: Option<AppId>,
+    pub body: String,
+    pub created_at: DateTime<Utc>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Reaction {
+    Eyes,
+}
+
+impl Repo {
+    /// Our comments in the conversation, oldest first.
+    pub async fn own_comments(&self, number: u64) -> Result<Vec<Comment>> {
+        let path = format!("issues/{number}/comments");
+        let found = self.list_own(&path, |comment: &WireComment| &comment.user).await?;
+        Ok(found.into_iter().map(|one| one.into_comment(true)).collect())
+    }
+
+    /// After [`crate::Error::Unavailable`], look in [`Self::own_comments`] before trying again.
+    pub async fn create_comment(&self, number: u64, body: &str) -> Result<CommentId> {
+        let url = self.url(&format!("issues/{number}/comments"));
+        let reply = self.call(Request::create(url, &json!({ "body": fit(body) }))).await?;
+        Ok(reply.json::<WithId<_>>()?.id)
+    }
+
+    pub async fn update_comment(&self, id: CommentId, body: &str) -> Result<()> {
+        let url = self.url(&CommentRef::Conversation(id).path());
+        self.call(Request::patch(url, &json!({ "body": fit(body) }))).await.map(drop)
+    }
+
+    pub async fn review_comment(&self, id: CommentId) -> Result<Comment> {
+        let url = self.url(&CommentRef::Thread(id).path());
+        let found: WireComment = self.call(Request::get(url)).await?.json()?;
+        let ours = self.app.is_self(&found.user).await?;
+        Ok(found.into_comment(ours))
+    }
+
+    /// Reacting twice leaves one reaction.
+    pub async fn react(&self, comment: CommentRef, reaction: Reaction) -> Result<()> {
+        let url = self.url(&format!("{}/reactions", comment.path()));
+        self.call(Request::post(url, &json!({ "content": reaction })).paced()).await.map(drop)
+    }
+
+    /// Comments on any pull request, created in the second of `time` or later, oldest first.
+    /// Costs no quota while nothing changes, but for one listing each time `time` enters a new hour.
+    pub async fn comments_since(&self, time: DateTime<Utc>) -> Result<Vec<NewCommentEvent>> {
+        let state = &self.state;
+        let (mut found, in_threads) = tokio::try_join!(
+            self.recent("issues", &state.conversation_comments, CommentRef::Conversation, time),
+            self.recent("pulls", &state.thread_comments, CommentRef::Thread, time),
+        )?;
+        found.extend(in_threads);
+        found.sort_by_key(|event| event.created_at);
+        Ok(found)
+    }
+
+    async fn recent(
+        &self,
+        list: &str,
+        polled: &Polled<WireComment>,
+        kind: fn(CommentId) -> CommentRef,
+        time: DateTime<Utc>,
+    ) -> Result<Vec<NewCommentEvent>> {
+        let mut url = self.url(&format!("{list}/comments"));
+        // An ETag belongs to one URL, so the URL moves only once an hour.
+        url.set_query(Some(&format!("since={}", time.format("%Y-%m-%dT%H:00:00Z"))));
+        let found = self.caller().poll(url, polled).await?.into_iter();
+        Ok(found
+            .filter(|one| one.created_at.timestamp() >= time.timestamp())
+            .filter_map(|one| one.pull_number().map(|number| one.into_event(number, kind)))
+            .collect())
+    }
+
+    pub(super) async fn list_own<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        author: fn(&T) -> &User,
+    ) -> Result<Vec<T>> {
+        let mut own = Vec::new();
+        for item in self.caller().list(self.url(path)).await? {
+            if self.app.is_self(author(&item)).await? {
+                own.push(item);
+            }
+        }
+        Ok(own)
+    }
+}
+
+impl CommentRef {
+    fn path(self) -> String {
+        match self {
+            Self::Conversation(id) => format!("issues/comments/{id}"),
+            Self::Thread(id) => format!("pulls/comments/{id}"),
+        }
+    }
+}
+
+#[derive(Clone, Deserialize)]
+pub(crate) struct WireComment {
+    id: CommentId,
+    user: User,
+    body: Option<String>,
+    created_at: DateTime<Utc>,
+    html_url: Option<Url>,
+    in_reply_to_id: Option<CommentId>,
+    performed_via_github_app: Option<WithId<AppId>>,
+}
+
+impl WireComment {
+    pub fn into_event(self, number: u64, kind: fn(CommentId) -> CommentRef) -> NewCommentEvent {
+        NewCommentEvent {
+            number,
+            comment: kind(self.id),
+            reply_to: self.in_reply_to_id,
+            author: self.user,
+            via_app: self.performed_via_github_app.map(|app| app.id),
+            body: self.body.unwrap_or_default(),
+            created_at: self.created_at,
+        }
+    }
+
+    fn into_comment(self, ours: bool) -> Comment {
+        Comment { id: self.id, body: self.body.unwrap_or_default(), ours }
+    }
+
+    /// Only its web address tells a comment on a pull request from one on an issue.
+    fn pull_number(&self) -> Option<u64> {
+        let (parent, number) = self.html_url.as_ref()?.path().rsplit_once('/')?;
+        number.parse().ok().filter(|_| parent.ends_with("/pull"))
+    }
+}

@@ -1,0 +1,122 @@
+//! Calls on one repository, with a token that is good for that repository alone.
+
+mod checks;
+mod comments;
+mod pulls;
+mod reviews;
+
+use std::sync::Arc;
+
+use domain::{RepoId, Repository};
+use secrecy::SecretString;
+use serde::Deserialize;
+use url::Url;
+
+pub use self::checks::{CHECK_NAME, Check, CheckRun};
+pub(crate) use self::comments::WireComment;
+pub use self::comments::{Comment, CommentRef, NewCommentEvent, Reaction};
+pub use self::pulls::{Comparison, PullRequest};
+pub(crate) use self::pulls::{WireBranch, WireLabel};
+pub use self::reviews::{NewComment, NewReview};
+use crate::call::Caller;
+use crate::pages::Polled;
+use crate::token::Access;
+use crate::transport::{Reply, Request, join};
+use crate::{App, Error, Result, User};
+
+/// Cheap to clone.
+#[derive(Clone)]
+pub struct Repo {
+    app: App,
+    repository: Arc<Repository>,
+    state: Arc<RepoState>,
+}
+
+/// What every [`Repo`] for one repository shares.
+pub(crate) struct RepoState {
+    access: Access,
+    open_pulls: Polled<PullRequest>,
+    conversation_comments: Polled<WireComment>,
+    thread_comments: Polled<WireComment>,
+}
+
+impl RepoState {
+    pub fn new(access: Access) -> Self {
+        let (open_pulls, conversation_comments, thread_comments) = Default::default();
+        Self { access, open_pulls, conversation_comments, thread_comments }
+    }
+}
+
+impl Repo {
+    pub(crate) fn new(app: App, repository: Repository, state: Arc<RepoState>) -> Self {
+        Self { app, repository: Arc::new(repository), state }
+    }
+
+    pub fn repository(&self) -> &Repository {
+        &self.repository
+    }
+
+    /// Holds no credentials: git sends [`Self::token`] as the password of `x-access-token`.
+    pub fn git_url(&self) -> Url {
+        let Repository { owner, name, .. } = self.repository();
+        join(&self.app.github().config.web_url, [owner.as_str(), &format!("{name}.git")])
+    }
+
+    /// Good for at least five more minutes. Ask again for each use.
+    pub async fn token(&self) -> Result<SecretString> {
+        Ok(self.state.access.token(&self.app).await?.secret)
+    }
+
+    /// Whether `login` can write to the repository.
+    pub async fn permission(&self, login: &str) -> Result<bool> {
+        #[derive(Deserialize)]
+        struct Granted {
+            permission: String,
+        }
+        let url = self.url_of(["collaborators", login, "permission"]);
+        match self.call(Request::get(url)).await {
+            // Maintainers and custom roles are reported as the level that they include.
+            Ok(reply) => Ok(matches!(&*reply.json::<Granted>()?.permission, "admin" | "write")),
+            Err(Error::NotFound) => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    fn url(&self, path: &str) -> Url {
+        self.url_of(path.split('/'))
+    }
+
+    fn url_of<'a>(&'a self, segments: impl IntoIterator<Item = &'a str>) -> Url {
+        let Repository { owner, name, .. } = self.repository();
+        self.app.github().url(["repos", owner, name].into_iter().chain(segments))
+    }
+
+    fn caller(&self) -> Caller<'_> {
+        Caller { app: &self.app, access: Some(&self.state.access) }
+    }
+
+    async fn call(&self, request: Request) -> Result<Reply> {
+        self.caller().call(&request).await
+    }
+}
+
+#[derive(Deserialize)]
+pub(crate) struct WireRepository {
+    pub id: RepoId,
+    name: String,
+    owner: User,
+    #[serde(default)]
+    pub archived: bool,
+}
+
+impl From<WireRepository> for Repository {
+    fn from(wire: WireRepository) -> Self {
+        Self { id: wire.id, owner: wire.owner.login, name: wire.name }
+    }
+}
+
+/// Any object of which only the id matters.
+#[derive(Clone, PartialEq, Deserialize)]
+pub(crate) struct WithId<T> {
+    pub id: T,
+}

@@ -1,0 +1,115 @@
+//! Reviews, and replies in their threads.
+//!
+//! A review is created and submitted in one call. Should a pending one of ours exist all the
+//! same, GitHub refuses every later review and reply until it is removed.
+
+use domain::{Anchor, CommentId, Sha, Side};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Comment, Repo};
+use crate::text::fit;
+use crate::transport::Request;
+use crate::{Error, Result, User};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewReview {
+    /// GitHub accepts any commit of the pull request, so it will not stop a stale review.
+    pub commit: Sha,
+    pub body: String,
+    pub comments: Vec<NewComment>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct NewComment {
+    pub path: String,
+    pub side: Side,
+    pub anchor: Anchor,
+    pub body: String,
+}
+
+impl Repo {
+    /// One comment outside the diff makes all of it [`Error::Unprocessable`]. After
+    /// [`Error::Unavailable`], look in [`Self::own_reviews`] before trying again.
+    pub async fn create_review(&self, number: u64, review: &NewReview) -> Result<()> {
+        let body = json!({
+            "commit_id": review.commit,
+            "event": "COMMENT",
+            "body": fit(&review.body),
+            "comments": review.comments.iter().map(NewComment::to_json).collect::<Vec<_>>(),
+        });
+        self.submit(number, "reviews", &body).await
+    }
+
+    /// `root` is the thread's first comment.
+    pub async fn reply(&self, number: u64, root: CommentId, body: &str) -> Result<()> {
+        let path = format!("comments/{root}/replies");
+        self.submit(number, &path, &json!({ "body": fit(body) })).await
+    }
+
+    /// The reviews that we have submitted, oldest first.
+    pub async fn own_reviews(&self, number: u64) -> Result<Vec<Comment>> {
+        let submitted = self.ours(number).await?.into_iter().filter(|one| !one.is_pending());
+        Ok(submitted
+            .map(|one| Comment { id: one.id, body: one.body.unwrap_or_default(), ours: true })
+            .collect())
+    }
+
+    async fn submit(&self, number: u64, path: &str, body: &Value) -> Result<()> {
+        let request = Request::create(self.url(&format!("pulls/{number}/{path}")), body);
+        match self.caller().call(&request).await {
+            Err(Error::Unprocessable(reason)) if reason.contains("pending review") => {
+                self.remove_pending(number).await?;
+                self.call(request).await.map(drop)
+            }
+            outcome => outcome.map(drop),
+        }
+    }
+
+    async fn remove_pending(&self, number: u64) -> Result<()> {
+        for review in self.ours(number).await?.into_iter().filter(WireReview::is_pending) {
+            let url = self.url(&format!("pulls/{number}/reviews/{}", review.id));
+            match self.call(Request::delete(url)).await {
+                Ok(_) | Err(Error::NotFound) => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(())
+    }
+
+    async fn ours(&self, number: u64) -> Result<Vec<WireReview>> {
+        self.list_own(&format!("pulls/{number}/reviews"), |review: &WireReview| &review.user).await
+    }
+}
+
+impl NewComment {
+    fn to_json(&self) -> Value {
+        let side = match self.side {
+            Side::Old => "LEFT",
+            Side::New => "RIGHT",
+        };
+        let Anchor { start, end } = self.anchor;
+        let mut json =
+            json!({ "path": self.path, "body": fit(&self.body), "line": end, "side": side });
+        // GitHub refuses a range of one line.
+        if start < end {
+            json["start_line"] = json!(start);
+            json["start_side"] = json!(side);
+        }
+        json
+    }
+}
+
+#[derive(Deserialize)]
+struct WireReview {
+    id: CommentId,
+    user: User,
+    body: Option<String>,
+    state: String,
+}
+
+impl WireReview {
+    fn is_pending(&self) -> bool {
+        self.state == "PENDING"
+    }
+}

@@ -1,0 +1,17 @@
+//! Fits text into a comment, a review or a check.
+//!
+//! GitHub documents its limit in characters and enforces it in bytes.
+
+use std::borrow::Cow;
+
+const MAX_BYTES: usize = 65_535;
+const NOTICE: &str = "\n\n… (cut here: GitHub allows no more)";
+
+/// Keeps the start, so that is where a hidden marker belongs.
+pub(crate) fn fit(text: &str) -> Cow<'_, str> {
+    if text.len() <= MAX_BYTES {
+        return text.into();
+    }
+    let end = text.floor_char_boundary(MAX_BYTES - NOTICE.len());
+    [&text[..end], NOTICE].concat().into()
+}

@@ -1,0 +1,83 @@
+//! Installation tokens, each narrowed to the least that its holder needs.
+//!
+//! A token lasts an hour and a review can outlast it, so nobody keeps one: every use asks here.
+
+use std::sync::Arc;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use domain::{InstallationId, RepoId};
+use secrecy::SecretString;
+use serde::Deserialize;
+use serde_json::json;
+use tokio::sync::Mutex;
+use tokio::time::Instant;
+
+use crate::pace::Pace;
+use crate::transport::Request;
+use crate::{App, Error, Result};
+
+/// Leaves time for a long git fetch, and for a clock that is slow.
+const RENEW_BEFORE: TimeDelta = TimeDelta::minutes(5);
+
+/// One installation's rights: over one repository, or else only to list them all.
+pub(crate) struct Access {
+    installation: InstallationId,
+    repository: Option<RepoId>,
+    pub pace: Arc<Pace>,
+    /// Held while minting, so that callers who arrive together share one token.
+    token: Mutex<Option<Token>>,
+}
+
+#[derive(Clone, Deserialize)]
+pub(crate) struct Token {
+    #[serde(rename = "token")]
+    pub secret: SecretString,
+    expires_at: DateTime<Utc>,
+    #[serde(skip, default = "Instant::now")]
+    pub minted: Instant,
+}
+
+impl Access {
+    pub fn new(installation: InstallationId, repository: Option<RepoId>, pace: Arc<Pace>) -> Self {
+        Self { installation, repository, pace, token: Mutex::default() }
+    }
+
+    pub async fn token(&self, app: &App) -> Result<Token> {
+        let mut slot = self.token.lock().await;
+        match &*slot {
+            Some(token) if token.expires_at - Utc::now() > RENEW_BEFORE => Ok(token.clone()),
+            _ => Ok(slot.insert(self.mint(app).await?).clone()),
+        }
+    }
+
+    /// Forgets a token that GitHub refused, unless another caller has already replaced it.
+    pub async fn discard(&self, refused: &Token) {
+        self.token.lock().await.take_if(|token| token.minted == refused.minted);
+    }
+
+    async fn mint(&self, app: &App) -> Result<Token> {
+        let scope = match self.repository {
+            Some(id) => json!({
+                "repository_ids": [id],
+                "permissions": {
+                    "checks": "write",
+                    "contents": "read",
+                    "metadata": "read",
+                    "pull_requests": "write",
+                },
+            }),
+            None => json!({ "permissions": { "metadata": "read" } }),
+        };
+        let id = self.installation.to_string();
+        let url = app.github().url(["app", "installations", &id, "access_tokens"]);
+        match app.call(&Request::post(url, &scope)).await {
+            Ok(reply) => reply.json(),
+            Err(Error::NotFound) => Err(Error::Forbidden("the App is no longer installed".into())),
+            Err(Error::Unprocessable(reason)) => Err(Error::Forbidden(format!(
+                "{reason} (the App needs this repository, with write access to checks and pull \
+                 requests and read access to contents)"
+            ))),
+            Err(other) => Err(other),
+        }
+    }
+}

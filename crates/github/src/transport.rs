@@ -1,0 +1,181 @@
+//! One exchange with GitHub: a deadline, a bounded reply, and redirects.
+//!
+//! A renamed repository answers 301 to reads and 307 to writes, and both must keep their method,
+//! body and credentials, so redirects are followed here and not by the HTTP client.
+//!
+//! Invariant: credentials go only to the origin of the configured API.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use http_body_util::{BodyExt, Limited};
+use octocrab::Octocrab;
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use url::Url;
+
+use crate::{Error, Result};
+
+/// GitHub itself gives up on a request after ten seconds.
+const DEADLINE: Duration = Duration::from_secs(20);
+const MAX_REPLY_BYTES: usize = 32 << 20;
+const MAX_REDIRECTS: usize = 3;
+
+/// The process's connection to one GitHub host. Cheap to clone.
+#[derive(Clone)]
+pub struct Github {
+    client: Arc<Octocrab>,
+    pub(crate) config: Arc<Config>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub api_url: Url,
+    /// Where repositories are cloned from.
+    pub web_url: Url,
+    /// For each installation. 0 switches pacing off, the hourly limit too.
+    pub creations_per_minute: u32,
+    /// The wait before the first retry. It doubles with each one.
+    pub backoff: Duration,
+}
+
+impl Github {
+    /// Must be called inside a Tokio runtime.
+    pub fn new(config: Config) -> Result<Self> {
+        let http = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .build()
+            .map_err(|error| unavailable(&error))?;
+        let client = Octocrab::builder()
+            .add_header(USER_AGENT, concat!("plumbline/", env!("CARGO_PKG_VERSION")).into())
+            .add_header(ACCEPT, "application/vnd.github+json".into())
+            .build_with_reqwest(http)
+            .map_err(|error| unavailable(&error))?;
+        Ok(Self { client: Arc::new(client), config: Arc::new(config) })
+    }
+
+    pub(crate) fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
+        join(&self.config.api_url, segments)
+    }
+
+    /// Checks an address that a reply pointed to.
+    pub(crate) fn follow(&self, target: &str) -> Result<Url> {
+        let api = &self.config.api_url;
+        api.join(target).ok().filter(|url| url.origin() == api.origin()).ok_or_else(|| {
+            Error::Unexpected(format!("it points away from {api}; is that the API's address?"))
+        })
+    }
+
+    pub(crate) async fn exchange(&self, request: &Request, bearer: &SecretString) -> Result<Reply> {
+        let mut url = request.url.clone();
+        for _ in 0..=MAX_REDIRECTS {
+            let reply = tokio::time::timeout(DEADLINE, self.send(request, &url, bearer))
+                .await
+                .map_err(|_| Error::Unavailable(format!("no answer in {DEADLINE:?}")))??;
+            match (reply.status.as_u16(), reply.header("location")) {
+                (301 | 302 | 307 | 308, Some(target)) => url = self.follow(target)?,
+                _ => return Ok(reply),
+            }
+        }
+        Err(Error::Unexpected("too many redirects".into()))
+    }
+
+    async fn send(&self, request: &Request, url: &Url, bearer: &SecretString) -> Result<Reply> {
+        let mut credentials = HeaderValue::try_from(format!("Bearer {}", bearer.expose_secret()))
+            .map_err(|_| Error::Unexpected("a token that is not text".into()))?;
+        credentials.set_sensitive(true);
+        let mut builder = http::Request::builder()
+            .method(&request.method)
+            .uri(url.as_str())
+            .header(AUTHORIZATION, credentials);
+        if let Some(etag) = &request.etag {
+            builder = builder.header(IF_NONE_MATCH, etag);
+        }
+        if !request.body.is_empty() {
+            builder = builder.header(CONTENT_TYPE, "application/json");
+        }
+        let outgoing = builder.body(request.body.clone()).map_err(|error| unavailable(&error))?;
+        let response = self.client.execute(outgoing).await.map_err(|error| unavailable(&error))?;
+        let (head, body) = response.into_parts();
+        let body = Limited::new(body, MAX_REPLY_BYTES).collect().await;
+        let body = body.map_err(|error| unavailable(&*error))?.to_bytes();
+        Ok(Reply { status: head.status, headers: head.headers, body })
+    }
+}
+
+/// Appends path segments, escaping whatever a name holds.
+pub(crate) fn join<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) -> Url {
+    let mut url = base.clone();
+    if let Ok(mut path) = url.path_segments_mut() {
+        path.pop_if_empty().extend(segments);
+    }
+    url
+}
+
+/// Names the root cause: the layers above it add only their own names and a backtrace.
+fn unavailable(error: &(dyn std::error::Error + 'static)) -> Error {
+    match error.source() {
+        Some(source) => unavailable(source),
+        None => Error::Unavailable(error.to_string()),
+    }
+}
+
+pub(crate) struct Request {
+    pub method: Method,
+    pub url: Url,
+    pub etag: Option<String>,
+    /// Whether it counts against the limit on new content.
+    pub creates: bool,
+    /// Whether doing it twice is the same as doing it once.
+    pub repeatable: bool,
+    body: Bytes,
+}
+
+impl Request {
+    pub fn get(url: Url) -> Self {
+        let body = Bytes::new();
+        Self { method: Method::GET, url, etag: None, creates: false, repeatable: true, body }
+    }
+
+    pub fn delete(url: Url) -> Self {
+        Self { method: Method::DELETE, ..Self::get(url) }
+    }
+
+    pub fn patch(url: Url, body: &Value) -> Self {
+        Self { method: Method::PATCH, body: body.to_string().into(), ..Self::get(url) }
+    }
+
+    /// A POST that is harmless to repeat.
+    pub fn post(url: Url, body: &Value) -> Self {
+        Self { method: Method::POST, ..Self::patch(url, body) }
+    }
+
+    /// A POST that adds one more of something each time it arrives.
+    pub fn create(url: Url, body: &Value) -> Self {
+        Self { creates: true, repeatable: false, ..Self::post(url, body) }
+    }
+
+    pub fn paced(self) -> Self {
+        Self { creates: true, ..self }
+    }
+}
+
+pub(crate) struct Reply {
+    pub status: StatusCode,
+    pub body: Bytes,
+    headers: HeaderMap,
+}
+
+impl Reply {
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+
+    pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
+        Ok(serde_json::from_slice(&self.body)?)
+    }
+}

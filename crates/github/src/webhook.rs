@@ -1,0 +1,223 @@
+//! Checks a webhook's signature and reads what happened from it.
+//!
+//! GitHub adds events, actions and null fields without notice and never redelivers by itself, so
+//! only the fields that we use are read, and what we do not know is ignored rather than refused.
+
+use std::borrow::Cow;
+
+use domain::{InstallationId, RepoId, Repository, Sha};
+use hmac::{Hmac, KeyInit, Mac};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use sha2::Sha256;
+
+use crate::repo::{WireBranch, WireComment, WireLabel, WireRepository, WithId};
+use crate::{CommentRef, Error, NewCommentEvent, Result, User};
+
+/// Checks `X-Hub-Signature-256` against the raw body, in constant time.
+pub fn verify(secret: &str, body: &[u8], signature: &str) -> bool {
+    let digest = signature.strip_prefix("sha256=").and_then(|digest| hex::decode(digest).ok());
+    match (digest, Hmac::<Sha256>::new_from_slice(secret.as_bytes())) {
+        (Some(digest), Ok(mac)) if !secret.is_empty() => {
+            mac.chain_update(body).verify_slice(&digest).is_ok()
+        }
+        _ => false,
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Event {
+    pub installation: Option<InstallationId>,
+    /// Under its new name, when the event is a rename or a transfer.
+    pub repository: Option<Repository>,
+    pub activity: Activity,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Activity {
+    /// Opened, reopened, closed, pushed to, made ready or draft, or given another base. Events
+    /// arrive late and out of order, so read the pull request again before acting.
+    PullChanged {
+        number: u64,
+        head: Sha,
+        base_ref: String,
+        opened: bool,
+    },
+    LabelRemoved {
+        number: u64,
+        label: String,
+    },
+    Commented(NewCommentEvent),
+    /// Someone pressed "Re-run" on our check or its suite.
+    Rerun {
+        head: Sha,
+        sender: User,
+    },
+    Installation(InstallationChange),
+    Ignored,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum InstallationChange {
+    Created,
+    Deleted,
+    Suspended,
+    Unsuspended,
+    /// Added or unarchived. The event may not name them all: list them again.
+    RepositoriesAdded,
+    /// Removed, deleted or archived. The event may not name them all: list them again.
+    RepositoriesRemoved(Vec<RepoId>),
+    /// The event's repository was renamed, or transferred to this installation's account.
+    RepositoryMoved,
+    AccountRenamed,
+}
+
+impl Event {
+    const IGNORED: Self =
+        Self { installation: None, repository: None, activity: Activity::Ignored };
+
+    /// `name` is the `X-GitHub-Event` header. Verify the body first.
+    pub fn parse(name: &str, content_type: &str, body: &[u8]) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Head {
+            action: Option<String>,
+        }
+        let json = unwrap_form(content_type, body);
+        let action = serde_json::from_slice::<Head>(&json)?.action.unwrap_or_default();
+        let Some(read) = reader(name, &action) else { return Ok(Self::IGNORED) };
+        let mut payload: Payload = serde_json::from_slice(&json)?;
+        let activity = read(&mut payload).ok_or_else(|| {
+            Error::Unexpected(format!("a {name} event that does not say what was {action}"))
+        })?;
+        Ok(Self {
+            installation: payload.installation.map(|installation| installation.id),
+            repository: payload.repository.map(Into::into),
+            activity,
+        })
+    }
+}
+
+fn unwrap_form<'a>(content_type: &str, body: &'a [u8]) -> Cow<'a, [u8]> {
+    if !content_type.to_ascii_lowercase().starts_with("application/x-www-form-urlencoded") {
+        return body.into();
+    }
+    let payload = url::form_urlencoded::parse(body).find(|(key, _)| key == "payload");
+    payload.map_or(body.into(), |(_, json)| json.into_owned().into_bytes().into())
+}
+
+/// Gives `None` when the payload lacks the part that its event is about.
+type Reader = fn(&mut Payload) -> Option<Activity>;
+
+fn reader(name: &str, action: &str) -> Option<Reader> {
+    use InstallationChange::*;
+    fn changed(change: InstallationChange) -> Option<Activity> {
+        Some(Activity::Installation(change))
+    }
+    Some(match (name, action) {
+        ("pull_request", "opened") => |payload| payload.pull_changed(true),
+        (
+            "pull_request",
+            "reopened" | "closed" | "synchronize" | "ready_for_review" | "converted_to_draft",
+        ) => |payload| payload.pull_changed(false),
+        ("pull_request", "edited") => Payload::edited,
+        ("pull_request", "unlabeled") => Payload::label_removed,
+        ("issue_comment", "created") => Payload::conversation_comment,
+        ("pull_request_review_comment", "created") => Payload::thread_comment,
+        ("check_run" | "check_suite", "rerequested") => Payload::rerun,
+        ("installation", "created") => |_| changed(Created),
+        ("installation", "deleted") => |_| changed(Deleted),
+        ("installation", "suspend") => |_| changed(Suspended),
+        ("installation", "unsuspend") => |_| changed(Unsuspended),
+        ("installation_target", "renamed") => |_| changed(AccountRenamed),
+        ("installation_repositories", "added") | ("repository", "unarchived") => {
+            |_| changed(RepositoriesAdded)
+        }
+        ("installation_repositories", "removed") => |payload| {
+            let removed = payload.repositories_removed.take()?;
+            changed(RepositoriesRemoved(removed.into_iter().map(|one| one.id).collect()))
+        },
+        ("repository", "deleted" | "archived") => {
+            |payload| changed(RepositoriesRemoved(vec![payload.repository.as_ref()?.id]))
+        }
+        ("repository", "renamed" | "transferred") => |_| changed(RepositoryMoved),
+        _ => return None,
+    })
+}
+
+#[derive(Deserialize)]
+struct Payload {
+    installation: Option<WithId<InstallationId>>,
+    repository: Option<WireRepository>,
+    repositories_removed: Option<Vec<WithId<RepoId>>>,
+    sender: Option<User>,
+    pull_request: Option<Pull>,
+    changes: Option<Changes>,
+    label: Option<WireLabel>,
+    issue: Option<Issue>,
+    comment: Option<WireComment>,
+    #[serde(alias = "check_suite")]
+    check_run: Option<Checked>,
+}
+
+#[derive(Deserialize)]
+struct Pull {
+    number: u64,
+    head: WireBranch,
+    base: WireBranch,
+}
+
+#[derive(Deserialize)]
+struct Changes {
+    base: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Issue {
+    number: u64,
+    pull_request: Option<IgnoredAny>,
+}
+
+#[derive(Deserialize)]
+struct Checked {
+    head_sha: Sha,
+}
+
+impl Payload {
+    fn pull_changed(&mut self, opened: bool) -> Option<Activity> {
+        let Pull { number, head, base } = self.pull_request.take()?;
+        Some(Activity::PullChanged { number, head: head.sha, base_ref: base.name, opened })
+    }
+
+    fn edited(&mut self) -> Option<Activity> {
+        match self.changes {
+            Some(Changes { base: Some(_) }) => self.pull_changed(false),
+            _ => Some(Activity::Ignored),
+        }
+    }
+
+    fn label_removed(&mut self) -> Option<Activity> {
+        let number = self.pull_request.take()?.number;
+        // A label that was deleted from the repository is not named.
+        let label = self.label.take().map(|label| label.name).unwrap_or_default();
+        Some(Activity::LabelRemoved { number, label })
+    }
+
+    fn conversation_comment(&mut self) -> Option<Activity> {
+        let (issue, comment) = (self.issue.take()?, self.comment.take()?);
+        Some(match issue.pull_request {
+            Some(_) => {
+                Activity::Commented(comment.into_event(issue.number, CommentRef::Conversation))
+            }
+            None => Activity::Ignored,
+        })
+    }
+
+    fn thread_comment(&mut self) -> Option<Activity> {
+        let number = self.pull_request.take()?.number;
+        Some(Activity::Commented(self.comment.take()?.into_event(number, CommentRef::Thread)))
+    }
+
+    fn rerun(&mut self) -> Option<Activity> {
+        Some(Activity::Rerun { head: self.check_run.take()?.head_sha, sender: self.sender.take()? })
+    }
+}
