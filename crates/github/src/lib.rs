@@ -20,7 +20,7 @@ pub use app::{App, Installation};
 pub use error::{Error, Result};
 pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, CommentRef, Comparison, NewComment, NewCommentEvent,
-    NewReview, PullRequest, Reaction, Repo,
+    NewReview, PullRequest, Repo,
 };
 pub use transport::{Config, Github};
 pub use user::User;

@@ -45,12 +45,6 @@ pub struct NewCommentEvent {
     pub created_at: DateTime<Utc>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Reaction {
-    Eyes,
-}
-
 impl Repo {
     /// Our comments in the conversation, oldest first.
     pub async fn own_comments(&self, number: u64) -> Result<Vec<Comment>> {
@@ -78,10 +72,10 @@ impl Repo {
         Ok(found.into_comment(ours))
     }
 
-    /// Reacting twice leaves one reaction.
-    pub async fn react(&self, comment: CommentRef, reaction: Reaction) -> Result<()> {
+    /// Adds "eyes", to show that a comment was seen. Reacting twice leaves one reaction.
+    pub async fn react(&self, comment: CommentRef) -> Result<()> {
         let url = self.url(&format!("{}/reactions", comment.path()));
-        self.call(Request::post(url, &json!({ "content": reaction })).paced()).await.map(drop)
+        self.call(Request::post(url, &json!({ "content": "eyes" })).paced()).await.map(drop)
     }
 
     /// Comments on any pull request, created in the second of `time` or later, oldest first.

@@ -14,7 +14,7 @@ use url::Url;
 
 pub use self::checks::{CHECK_NAME, Check, CheckRun};
 pub(crate) use self::comments::WireComment;
-pub use self::comments::{Comment, CommentRef, NewCommentEvent, Reaction};
+pub use self::comments::{Comment, CommentRef, NewCommentEvent};
 pub use self::pulls::{Comparison, PullRequest};
 pub(crate) use self::pulls::{WireBranch, WireLabel};
 pub use self::reviews::{NewComment, NewReview};
