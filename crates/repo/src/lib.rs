@@ -1,1 +1,29 @@
-//! Git mirrors, diffs, reading and search.
+//! Git for a reviewer: mirrors of remote repositories, snapshots of local ones, and the reading,
+//! searching and diffing of their trees.
+//!
+//! The git command fetches and snapshots; everything else reads objects in this process. Methods
+//! that are not `async` block, so call them from a blocking thread.
+//!
+//! Invariant: nothing is checked out, and nothing in a repository's tree is run or followed.
+
+mod attributes;
+mod change;
+mod diff;
+mod error;
+mod git;
+mod local;
+mod mirror;
+mod objects;
+mod renames;
+mod search;
+mod text;
+mod tree;
+
+pub use attributes::Attributes;
+pub use change::{Change, ChangeKind, ChangedFile, MAX_FILES};
+pub use diff::{Diff, Hunk, Line, LineKind, MAX_DIFF_BYTES};
+pub use error::{Error, Result};
+pub use local::Local;
+pub use mirror::{Mirror, Mirrors, Remote};
+pub use search::{Hit, Search};
+pub use tree::{Blob, Entry, EntryKind, MAX_READ_BYTES, Tree};

@@ -5,3 +5,5 @@ mod model;
 
 pub use database::TestDatabase;
 pub use model::{ModelReply, ModelRequest, ScriptedModel};
+
+pub mod git;

@@ -1,0 +1,73 @@
+//! What can go wrong. Each message is one line that names the cause and the next step.
+
+use domain::{Failure, FailureKind, Sha};
+
+use crate::MAX_FILES;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("git is not installed, or is not on PATH. Install git 2.34 or later.")]
+    GitNotInstalled,
+    #[error("{0:?} is not in a git work tree. Go to your repository, or run `git init`.")]
+    NoRepository(std::path::PathBuf),
+    #[error("This repository uses SHA-256 object ids, which cannot be read. Use a SHA-1 one.")]
+    Sha256,
+    #[error("{0:?} is not a branch, tag or commit here. Check the name, or run `git fetch`.")]
+    UnknownRef(String),
+    #[error("The default branch was not found here. Fetch it, or name a base with --base.")]
+    NoDefaultBranch,
+    #[error("A merge is in progress, or a conflict is unresolved. Finish or abort it first.")]
+    MergeInProgress,
+    #[error("This shallow clone has no merge base with {0:?}. Run `git fetch --unshallow`.")]
+    Shallow(String),
+    #[error("HEAD shares no history with {0:?}. Name another base with --base.")]
+    Unrelated(String),
+    #[error("The change touches more than {MAX_FILES} files, which is the limit. Split it up.")]
+    TooManyFiles,
+    #[error("The search pattern is not a usable regular expression: {0}")]
+    Pattern(String),
+    #[error("The git server refused access. An owner can check that we may read its contents.")]
+    Denied,
+    #[error("The git server has no commit {0}. If it was force-pushed away, push again.")]
+    NoSuchCommit(Sha),
+    #[error("git could not fetch: {0}. Try again later.")]
+    Fetch(String),
+    #[error("git did not finish in {0} seconds. Try again later.")]
+    Timeout(u64),
+    #[error("git failed: {0}")]
+    Git(String),
+    #[error(
+        "A git object could not be read: {0}. In a partial or damaged clone, clone again in full."
+    )]
+    Object(String),
+    #[error("Git's files could not be used: {0}. Check the disk's space and permissions.")]
+    Io(#[from] std::io::Error),
+}
+
+impl Error {
+    /// Whether the same fetch may work later, with a new token if need be.
+    pub fn is_transient(&self) -> bool {
+        matches!(
+            self,
+            Self::Denied | Self::NoSuchCommit(_) | Self::Fetch(_) | Self::Timeout(_) | Self::Io(_)
+        )
+    }
+}
+
+impl From<gix::Error> for Error {
+    fn from(error: gix::Error) -> Self {
+        Self::Object(error.to_string())
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::TooManyFiles => FailureKind::TooLarge,
+            _ => FailureKind::Git,
+        };
+        kind.because(error.to_string())
+    }
+}

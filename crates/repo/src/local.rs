@@ -1,0 +1,208 @@
+//! The change in a developer's own repository: what git would commit.
+//!
+//! Only git knows all its rules for content (ignore files, line ends, filters), so git makes the
+//! snapshot, with a copy of the index and a scratch object folder. Git is never asked for a diff,
+//! so no display setting matters.
+//!
+//! Invariant: the user's index and objects are left as they were.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use domain::Sha;
+use gix::ObjectId;
+use tempfile::TempDir;
+
+use crate::git::{Git, blocking};
+use crate::objects::{HASH, Objects, object_id};
+use crate::{Change, Error, Result, Tree};
+
+/// Where git finds the user's settings.
+const SETTINGS: &[&str] =
+    &["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
+/// Where git finds the repository. A commit hook is given its index this way.
+const PLACES: &[&str] = &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CEILING_DIRECTORIES"];
+const DEFAULT_BRANCHES: &[&str] = &[
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+    "refs/heads/trunk",
+];
+
+#[derive(Debug, Clone)]
+pub struct Local {
+    root: PathBuf,
+    git_dir: PathBuf,
+    objects: PathBuf,
+    index: PathBuf,
+    shallow: bool,
+    head: Option<Sha>,
+}
+
+/// The commits on the old side. Before the first commit there are none.
+#[derive(Default)]
+struct Base {
+    tip: Option<Sha>,
+    merge_base: Option<Sha>,
+}
+
+impl Local {
+    /// Finds the repository whose work tree holds `dir`.
+    pub async fn discover(dir: impl AsRef<Path>) -> Result<Self> {
+        let dir = dir.as_ref();
+        let no_repository = || Error::NoRepository(dir.to_owned());
+        if !dir.is_dir() {
+            return Err(no_repository());
+        }
+        let git = || Git::new(dir).inherit(SETTINGS).inherit(PLACES);
+        let facts = git()
+            .args(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"])
+            .args(["--git-path", "objects", "--git-path", "index"])
+            .args(["--is-shallow-repository", "--show-object-format"]);
+        let (facts, head) = tokio::try_join!(facts.ask(), resolve(git(), "HEAD"))?;
+        let facts = facts.map_err(|complaint| {
+            let outside = ["not a git repository", "must be run in a work tree"];
+            if outside.iter().any(|sign| complaint.contains(sign)) {
+                no_repository()
+            } else {
+                Error::Git(complaint)
+            }
+        })?;
+        match facts.lines().collect::<Vec<_>>()[..] {
+            [.., "sha256"] => Err(Error::Sha256),
+            [root, git_dir, objects, index, shallow, "sha1"] => Ok(Self {
+                root: root.into(),
+                git_dir: git_dir.into(),
+                objects: objects.into(),
+                index: index.into(),
+                shallow: shallow == "true",
+                head,
+            }),
+            _ => Err(Error::GitNotInstalled),
+        }
+    }
+
+    /// `None` before the first commit.
+    pub fn head(&self) -> Option<Sha> {
+        self.head.clone()
+    }
+
+    /// The change from the merge base with `base`, or else with the default branch, to the index
+    /// if `staged`, or else to the work tree with its new files.
+    pub async fn change(&self, base: Option<&str>, staged: bool) -> Result<Change> {
+        let (base, (scratch, snapshot)) = tokio::try_join!(self.base(base), self.snapshot(staged))?;
+        blocking(move || {
+            let objects = Objects::open(scratch.path().join("objects"), scratch)?;
+            let tree = |commit| match commit {
+                Some(commit) => Tree::of_commit(&objects, &commit),
+                None => Ok(Tree::new(&objects, ObjectId::empty_tree(HASH))),
+            };
+            Change::between(tree(base.tip)?, tree(base.merge_base)?, Tree::new(&objects, snapshot))
+        })
+        .await
+    }
+
+    async fn base(&self, name: Option<&str>) -> Result<Base> {
+        let name = match name {
+            Some(name) => name.to_owned(),
+            None if self.head.is_none() => return Ok(Base::default()),
+            None => self.default_branch().await?,
+        };
+        let tip =
+            resolve(self.git(), &name).await?.ok_or_else(|| Error::UnknownRef(name.clone()))?;
+        let Some(head) = &self.head else { return Ok(Base { tip: Some(tip), merge_base: None }) };
+        match self.git().args(["merge-base", tip.as_str(), head.as_str()]).ask().await? {
+            Ok(merge_base) => Ok(Base { tip: Some(tip), merge_base: Some(sha(merge_base)?) }),
+            Err(_) if self.shallow => Err(Error::Shallow(name)),
+            Err(_) => Err(Error::Unrelated(name)),
+        }
+    }
+
+    async fn default_branch(&self) -> Result<String> {
+        let list = || self.git().args(["for-each-ref", "--format=%(refname)"]);
+        let present = list().args(DEFAULT_BRANCHES).run().await?;
+        if let Some(name) =
+            DEFAULT_BRANCHES.iter().find(|name| present.lines().any(|it| it == **name))
+        {
+            return Ok(name.to_string());
+        }
+        // A repository's only branch is its default. That does not hold for a clone of one
+        // branch, which has a remote ref too.
+        let branches = list().args(["--count=2", "refs/heads", "refs/remotes"]).run().await?;
+        let is_alone = branches.lines().count() == 1 && branches.starts_with("refs/heads/");
+        if is_alone && !self.shallow { Ok(branches) } else { Err(Error::NoDefaultBranch) }
+    }
+
+    async fn snapshot(&self, staged: bool) -> Result<(TempDir, ObjectId)> {
+        let local = self.clone();
+        let scratch = blocking(move || local.scratch()).await?;
+        let git = || {
+            self.git()
+                .env("GIT_INDEX_FILE", scratch.path().join("index"))
+                .env("GIT_OBJECT_DIRECTORY", scratch.path().join("objects"))
+                // Each of these would run a program, write in the repository or refuse content.
+                .config("core.hooksPath", "/dev/null")
+                .config("core.fsmonitor", "false")
+                .config("core.splitIndex", "false")
+                .config("core.safecrlf", "false")
+                .config("core.fsync", "none")
+        };
+        // `git add` would take conflict markers for the resolution.
+        if !git().args(["ls-files", "--unmerged"]).run().await?.is_empty() {
+            return Err(Error::MergeInProgress);
+        }
+        if !staged {
+            git().args(["add", "--all"]).run().await?;
+        }
+        let tree = sha(git().args(["write-tree"]).run().await?)?;
+        Ok((scratch, object_id(&tree)?))
+    }
+
+    /// A folder with a copy of the index, and an object store that borrows from the user's.
+    fn scratch(&self) -> Result<TempDir> {
+        if self.git_dir.join("MERGE_HEAD").exists() {
+            return Err(Error::MergeInProgress);
+        }
+        // The snapshot holds files that the user has shown to nobody.
+        let private = Permissions::from_mode(0o700);
+        let scratch =
+            tempfile::Builder::new().prefix("plumbline-").permissions(private).tempdir()?;
+        let info = scratch.path().join("objects/info");
+        fs::create_dir_all(&info)?;
+        fs::write(info.join("alternates"), self.objects.as_os_str().as_bytes())?;
+        match File::open(&self.index) {
+            Ok(mut index) => {
+                let mut copy = File::create(scratch.path().join("index"))?;
+                io::copy(&mut index, &mut copy)?;
+                // Git rereads a file that is as new as the index; a fresher copy would hide an
+                // edit made in the same instant as `git add`.
+                copy.set_modified(index.metadata()?.modified()?)?;
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {}
+            Err(error) => return Err(error.into()),
+        }
+        Ok(scratch)
+    }
+
+    fn git(&self) -> Git {
+        Git::new(&self.root)
+            .inherit(SETTINGS)
+            .env("GIT_DIR", &self.git_dir)
+            .env("GIT_WORK_TREE", &self.root)
+    }
+}
+
+async fn resolve(git: Git, name: &str) -> Result<Option<Sha>> {
+    let commit = format!("{name}^{{commit}}");
+    let git = git.args(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]);
+    Ok(git.ask().await?.ok().and_then(|printed| printed.parse().ok()))
+}
+
+fn sha(printed: String) -> Result<Sha> {
+    Sha::try_from(printed).map_err(|error| Error::Git(error.to_string()))
+}

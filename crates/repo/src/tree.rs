@@ -1,0 +1,139 @@
+//! The files of one commit or snapshot.
+//!
+//! Invariant: a path is looked up name by name among git objects, so a symlink, a submodule or
+//! `..` leads nowhere.
+
+use std::fmt;
+use std::sync::Arc;
+
+use domain::Sha;
+use gix::ObjectId;
+use gix::objs::tree::{EntryMode, EntryRef};
+use parking_lot::Mutex;
+
+use crate::attributes::Rules;
+use crate::objects::Objects;
+use crate::{Result, text};
+
+/// The largest file that is read or searched.
+pub const MAX_READ_BYTES: u64 = 1 << 20;
+
+/// Cheap to clone. Its objects stay on disk for as long as it lives.
+#[derive(Clone)]
+pub struct Tree {
+    pub(crate) objects: Arc<Objects>,
+    pub(crate) id: ObjectId,
+    pub(crate) rules: Arc<Mutex<Rules>>,
+}
+
+/// What a path holds.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Blob {
+    /// Decoded lossily, with LF line ends and no byte order mark.
+    Text(String),
+    Binary,
+    /// Over [`MAX_READ_BYTES`], and not loaded.
+    TooLarge {
+        size: u64,
+    },
+    Symlink,
+    Submodule,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub name: String,
+    pub kind: EntryKind,
+    pub(crate) id: ObjectId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum EntryKind {
+    File,
+    Dir,
+    Symlink,
+    Submodule,
+}
+
+impl Tree {
+    pub(crate) fn new(objects: &Arc<Objects>, id: ObjectId) -> Self {
+        Self { objects: objects.clone(), id, rules: Arc::default() }
+    }
+
+    pub(crate) fn of_commit(objects: &Arc<Objects>, commit: &Sha) -> Result<Self> {
+        Ok(Self::new(objects, objects.reader().tree_of(commit)?))
+    }
+
+    /// `None` when nothing is at the path, or a folder is.
+    pub fn read(&self, path: &str) -> Result<Option<Blob>> {
+        Ok(match self.find(path)? {
+            None | Some((EntryKind::Dir, _)) => None,
+            Some((EntryKind::Symlink, _)) => Some(Blob::Symlink),
+            Some((EntryKind::Submodule, _)) => Some(Blob::Submodule),
+            Some((EntryKind::File, id)) => Some(self.load(id)?),
+        })
+    }
+
+    /// A folder's entries by name, or `None` when it is not a folder. The root is `""`.
+    pub fn list(&self, dir: &str) -> Result<Option<Vec<Entry>>> {
+        match self.find(dir)? {
+            Some((EntryKind::Dir, id)) => Ok(Some(self.objects.folder(id)?.to_vec())),
+            _ => Ok(None),
+        }
+    }
+
+    fn find(&self, path: &str) -> Result<Option<(EntryKind, ObjectId)>> {
+        if path.is_empty() {
+            return Ok(Some((EntryKind::Dir, self.id)));
+        }
+        // No other spelling of a path is taken, or it could slip past a caller's exclusions.
+        let mut found = (EntryKind::Dir, self.id);
+        for name in path.split('/') {
+            let (EntryKind::Dir, id) = found else { return Ok(None) };
+            let entries = self.objects.folder(id)?;
+            let Ok(index) = entries.binary_search_by(|entry| entry.name.as_str().cmp(name)) else {
+                return Ok(None);
+            };
+            found = (entries[index].kind, entries[index].id);
+        }
+        Ok(Some(found))
+    }
+
+    fn load(&self, id: ObjectId) -> Result<Blob> {
+        let reader = self.objects.reader();
+        let size = reader.size(id)?;
+        if size > MAX_READ_BYTES {
+            return Ok(Blob::TooLarge { size });
+        }
+        let bytes = reader.bytes(id)?;
+        Ok(if text::is_binary(&bytes) { Blob::Binary } else { Blob::Text(text::decode(&bytes)) })
+    }
+}
+
+impl fmt::Debug for Tree {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tree({})", self.id)
+    }
+}
+
+impl Entry {
+    pub(crate) fn new(entry: EntryRef<'_>) -> Self {
+        Self {
+            name: entry.filename.to_string(),
+            kind: EntryKind::of(entry.mode),
+            id: entry.oid.into(),
+        }
+    }
+}
+
+impl EntryKind {
+    pub(crate) fn of(mode: EntryMode) -> Self {
+        use gix::objs::tree::EntryKind as Git;
+        match mode.kind() {
+            Git::Tree => Self::Dir,
+            Git::Blob | Git::BlobExecutable => Self::File,
+            Git::Link => Self::Symlink,
+            Git::Commit => Self::Submodule,
+        }
+    }
+}

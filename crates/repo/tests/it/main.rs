@@ -1,0 +1,3 @@
+//! The crate as its callers see it, over real git.
+
+mod local;
