@@ -6,6 +6,7 @@
 //! Invariant: a job is claimed only when a slot is free to start it.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
@@ -14,7 +15,7 @@ use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
 use super::Job;
-use super::shift::Shift;
+use super::shift::{Event, Shift};
 use crate::{Db, Result};
 
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(5);
@@ -47,7 +48,7 @@ impl Queue {
         J: Job,
         F: Future<Output = anyhow::Result<()>> + Send + 'static,
     {
-        let handler = std::sync::Arc::new(handler);
+        let handler = Arc::new(handler);
         let decode_and_handle = move |payload, attempt| {
             let handler = handler.clone();
             async move { handler(serde_json::from_value(payload)?, attempt).await }.boxed()
@@ -80,7 +81,9 @@ impl Queue {
                 shift.end(Duration::ZERO).await?;
                 return Ok(failures);
             }
-            failures.extend(shift.next_event().await.into_failure());
+            if let Event::Finished { failure } = shift.next_event().await {
+                failures.extend(failure);
+            }
         }
     }
 }

@@ -52,15 +52,6 @@ pub(super) enum Event {
     Finished { failure: Option<String> },
 }
 
-impl Event {
-    pub(super) fn into_failure(self) -> Option<String> {
-        match self {
-            Self::Finished { failure } => failure,
-            Self::MaybeDue => None,
-        }
-    }
-}
-
 struct Finished {
     job_id: i64,
     failure: Option<String>,

@@ -1,13 +1,14 @@
 //! Who the server runs as. Postgres refuses to run as root.
 
 use std::ffi::OsStr;
+use std::os::unix::fs::{MetadataExt, lchown};
 use std::path::Path;
 
 use anyhow::Context;
 use nix::unistd::{Uid, User};
 use tokio::process::Command;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy)]
 pub(super) enum Account {
     Ours,
     Borrowed { uid: u32, gid: u32 },
@@ -38,8 +39,6 @@ impl Account {
 
     /// Gives the account a tree, which may have been restored or first run by another user.
     pub(super) fn adopt(self, path: &Path) -> std::io::Result<()> {
-        use std::os::unix::fs::{MetadataExt, lchown};
-
         let Self::Borrowed { uid, gid } = self else { return Ok(()) };
         let metadata = path.symlink_metadata()?;
         if metadata.uid() == uid {

@@ -1,6 +1,7 @@
 //! Finds Postgres's programs: installed ones first, else a download.
 //!
-//! Data can be opened only by the major version that made it.
+//! Data can be opened only by the major version that made it. The download has never been run
+//! against the real host.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs};

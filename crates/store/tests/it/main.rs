@@ -1,6 +1,10 @@
 #![allow(clippy::unwrap_used)]
 
+mod catalog;
 mod jobs;
+mod private_postgres;
+mod roles;
+mod tenants;
 
 /// Turns a hang into a failure.
 async fn soon<T>(future: impl Future<Output = T>) -> T {
