@@ -67,6 +67,11 @@ impl Ledger {
         }
     }
 
+    /// For an attempt that lost: what it alone found is never shown.
+    pub fn forget_unposted(&mut self) {
+        self.entries.retain(|entry| entry.posted || entry.state != State::Open);
+    }
+
     /// Returns whether there is such a finding. One that is no longer open stays as it is.
     pub fn dismiss(&mut self, id: &FindingId, by: &str, reason: &str) -> bool {
         let Some(entry) = self.entries.iter_mut().find(|entry| entry.finding.id == *id) else {

@@ -23,6 +23,12 @@ impl Outcome {
         self.into()
     }
 
+    /// Whether what stood in the way may pass by itself, so that another try is worth making.
+    pub fn may_pass(&self) -> bool {
+        let (Self::Partial(failure) | Self::Failed(failure)) = self else { return false };
+        matches!(failure.reason, FailureKind::Git | FailureKind::ProviderDown)
+    }
+
     /// A stable word for programs, such as `fork` or `cost_ceiling`.
     pub fn reason(&self) -> Option<&'static str> {
         match self {

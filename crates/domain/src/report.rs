@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::verdict::{Conclusion, Gate};
-use crate::{FindingId, Ledger, ReviewResult, ReviewSettings, Sha};
+use crate::{FindingId, Ledger, Outcome, ReviewResult, ReviewSettings, Sha};
 
 /// A result with all that publishing needs. It is saved before anything is posted, so posting
 /// can be tried again, by another worker too, without paying again.
@@ -30,6 +30,24 @@ impl Report {
         }
     }
 
+    /// For an attempt that read nothing. Earlier findings stay open.
+    pub fn unread(
+        outcome: Outcome,
+        head: &Sha,
+        ledger: &Ledger,
+        settings: &ReviewSettings,
+    ) -> Self {
+        let mut result = ReviewResult::new(outcome, Some(head.clone()));
+        result.findings = ledger.open().cloned().collect();
+        Self::new(result, ledger, settings)
+    }
+
+    /// What was found and spent stays on record, though it is never published.
+    pub fn end_as(&mut self, outcome: Outcome) {
+        self.result.outcome = outcome;
+        self.result.tier = None;
+    }
+
     /// Taken from the ledger and not from the result, because findings are dismissed later.
     pub fn conclusion(&self, ledger: &Ledger) -> Conclusion {
         self.gate.conclude(&self.result.outcome, ledger.open(), self.waiver.is_some())
@@ -44,10 +62,18 @@ pub struct Waiver {
 }
 
 /// The one head and base branch that an attempt belongs to.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Target {
     pub head: Sha,
     pub base_ref: String,
+}
+
+/// Another open pull request with the same head.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sibling {
+    pub number: u64,
+    /// `None` while it is being reviewed.
+    pub conclusion: Option<Conclusion>,
 }
 
 /// Why an attempt runs. A greater one overrides more reasons to skip.

@@ -10,20 +10,10 @@ use crate::{Finding, Outcome, ReviewSettings, Severity, SkipKind};
 
 /// A check's conclusion. Of two, the greater is the worse.
 #[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumString,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type,
 )]
 #[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
+#[sqlx(type_name = "conclusion", rename_all = "snake_case")]
 pub enum Conclusion {
     Success,
     Neutral,

@@ -17,10 +17,11 @@ mod user;
 pub mod webhook;
 
 pub use app::{App, Installation};
+pub use domain::CommentRef;
 pub use error::{Error, Result};
 pub use repo::{
-    CHECK_NAME, Check, CheckRun, Comment, CommentRef, Comparison, NewComment, NewCommentEvent,
-    NewReview, PullRequest, Repo,
+    CHECK_NAME, Check, CheckRun, Comment, Comparison, NewComment, NewCommentEvent, NewReview,
+    PullRequest, Repo,
 };
 pub use transport::{Config, Github};
 pub use user::User;

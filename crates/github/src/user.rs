@@ -26,3 +26,9 @@ impl From<Option<WireUser>> for User {
         }
     }
 }
+
+impl From<User> for domain::Asker {
+    fn from(User { login, is_bot }: User) -> Self {
+        Self { login, is_bot }
+    }
+}

@@ -3,9 +3,9 @@
 //! Anyone can copy a hidden marker into a comment, so "ours" is decided by the author alone.
 
 use chrono::{DateTime, Utc};
-use domain::{AppId, CommentId};
+use domain::{AppId, Command, CommentId, CommentRef, Origin};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
 use serde_json::json;
 use url::Url;
 
@@ -21,14 +21,6 @@ pub struct Comment {
     pub body: String,
     /// Whether our App wrote it.
     pub ours: bool,
-}
-
-/// The two kinds of comment are numbered apart, so an id alone names neither.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum CommentRef {
-    Conversation(CommentId),
-    Thread(CommentId),
 }
 
 /// A new comment on a pull request, whether a webhook or a poll found it.
@@ -61,12 +53,12 @@ impl Repo {
     }
 
     pub async fn update_comment(&self, id: CommentId, body: &str) -> Result<()> {
-        let url = self.url(&CommentRef::Conversation(id).path());
+        let url = self.url(&path(CommentRef::Conversation(id)));
         self.call(Request::patch(url, &json!({ "body": fit(body) }))).await.map(drop)
     }
 
     pub async fn review_comment(&self, id: CommentId) -> Result<Comment> {
-        let url = self.url(&CommentRef::Thread(id).path());
+        let url = self.url(&path(CommentRef::Thread(id)));
         let found: WireComment = self.call(Request::get(url)).await?.json()?;
         let ours = self.app.is_self(&found.user).await?;
         Ok(found.into_comment(ours))
@@ -74,7 +66,7 @@ impl Repo {
 
     /// Adds "eyes", to show that a comment was seen. Reacting twice leaves one reaction.
     pub async fn react(&self, comment: CommentRef) -> Result<()> {
-        let url = self.url(&format!("{}/reactions", comment.path()));
+        let url = self.url(&format!("{}/reactions", path(comment)));
         self.call(Request::post(url, &json!({ "content": "eyes" })).paced()).await.map(drop)
     }
 
@@ -123,12 +115,23 @@ impl Repo {
     }
 }
 
-impl CommentRef {
-    fn path(self) -> String {
-        match self {
-            Self::Conversation(id) => format!("issues/comments/{id}"),
-            Self::Thread(id) => format!("pulls/comments/{id}"),
-        }
+impl NewCommentEvent {
+    /// What it asks of us, if it is a command.
+    pub fn request(&self) -> Option<domain::Request> {
+        let Self { comment, reply_to, created_at, .. } = *self;
+        let (command, by) = (Command::parse(&self.body)?, self.author.clone().into());
+        Some(domain::Request::Command {
+            command,
+            by,
+            origin: Origin { comment, reply_to, created_at },
+        })
+    }
+}
+
+fn path(comment: CommentRef) -> String {
+    match comment {
+        CommentRef::Conversation(id) => format!("issues/comments/{id}"),
+        CommentRef::Thread(id) => format!("pulls/comments/{id}"),
     }
 }
 

@@ -14,7 +14,7 @@ use url::Url;
 
 pub use self::checks::{CHECK_NAME, Check, CheckRun};
 pub(crate) use self::comments::WireComment;
-pub use self::comments::{Comment, CommentRef, NewCommentEvent};
+pub use self::comments::{Comment, NewCommentEvent};
 pub use self::pulls::{Comparison, PullRequest};
 pub(crate) use self::pulls::{WireBranch, WireLabel};
 pub use self::reviews::{NewComment, NewReview};
@@ -65,6 +65,11 @@ impl Repo {
     /// Good for at least five more minutes. Ask again for each use.
     pub async fn token(&self) -> Result<SecretString> {
         Ok(self.state.access.token(&self.app).await?.secret)
+    }
+
+    /// Waits before try number `tries + 1` of something that only the caller can repeat safely.
+    pub async fn back_off(&self, tries: u32) {
+        tokio::time::sleep(self.app.github().config.backoff * tries).await;
     }
 
     /// Whether `login` can write to the repository.

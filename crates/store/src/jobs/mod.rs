@@ -5,6 +5,7 @@
 //!
 //! Invariant: a job exists exactly when the transaction that added it commits. It may run twice.
 
+mod payloads;
 mod queue;
 mod shift;
 
@@ -12,6 +13,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use payloads::{Reconcile, TendPull};
 pub use queue::{Attempt, Queue};
 
 use crate::{Db, GlobalTx, Result};

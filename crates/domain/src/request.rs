@@ -1,0 +1,82 @@
+//! Why a pull request needs a worker's attention.
+//!
+//! Requests are rows, and a job only wakes a worker to read them, so none is
+//! lost when jobs are merged, repeated or cut short.
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::{Command, CommentId, Target, Trigger};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Request {
+    /// Its head, base or state may have changed. The hint is a claim, possibly a stale one.
+    Changed {
+        hint: Option<Target>,
+    },
+    /// A re-run button. GitHub's names who pressed it; ours has checked already.
+    Rerun {
+        by: Option<Asker>,
+    },
+    Command {
+        command: Command,
+        by: Asker,
+        origin: Origin,
+    },
+    /// Another pull request with the same head has a new result.
+    Restate,
+}
+
+impl Request {
+    /// Who must be allowed to command before this counts.
+    pub fn asker(&self) -> Option<&Asker> {
+        match self {
+            Self::Rerun { by } => by.as_ref(),
+            Self::Command { by, .. } => Some(by),
+            Self::Changed { .. } | Self::Restate => None,
+        }
+    }
+
+    pub fn origin(&self) -> Option<Origin> {
+        match self {
+            Self::Command { origin, .. } => Some(*origin),
+            _ => None,
+        }
+    }
+
+    /// The kind of review that this calls for, if any.
+    pub fn trigger(&self) -> Option<Trigger> {
+        match self {
+            Self::Changed { .. } => Some(Trigger::Automatic),
+            Self::Rerun { .. } => Some(Trigger::Rerun),
+            Self::Command { command: Command::Review, .. } => Some(Trigger::Command),
+            Self::Command { .. } | Self::Restate => None,
+        }
+    }
+}
+
+/// The GitHub account behind a request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Asker {
+    pub login: String,
+    pub is_bot: bool,
+}
+
+/// The comment that gave a command.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Origin {
+    pub comment: CommentRef,
+    /// The first comment of its thread.
+    pub reply_to: Option<CommentId>,
+    /// By GitHub's clock.
+    pub created_at: DateTime<Utc>,
+}
+
+/// GitHub numbers the two kinds of comment apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CommentRef {
+    Conversation(CommentId),
+    Thread(CommentId),
+}

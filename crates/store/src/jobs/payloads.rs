@@ -1,0 +1,35 @@
+//! The jobs of the review pipeline. Each only names what to look at.
+
+use domain::{OrgId, PullRequestId};
+use serde::{Deserialize, Serialize};
+
+use super::Job;
+
+/// Does whatever a pull request's requests and unfinished attempt call for.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct TendPull {
+    pub org: OrgId,
+    pub pull: PullRequestId,
+}
+
+impl Job for TendPull {
+    const NAME: &'static str = "tend_pull";
+
+    fn key(&self) -> Option<String> {
+        Some(self.pull.to_string())
+    }
+}
+
+/// Asks GitHub for what webhooks may have missed, and then schedules itself again.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Reconcile {
+    pub org: OrgId,
+}
+
+impl Job for Reconcile {
+    const NAME: &'static str = "reconcile";
+
+    fn key(&self) -> Option<String> {
+        Some(self.org.to_string())
+    }
+}

@@ -1,0 +1,127 @@
+-- Repositories, their pull requests, and the attempts to review them.
+
+-- A redelivery reuses its GUID.
+CREATE TABLE deliveries (
+    org_id      uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    guid        text NOT NULL,
+    received_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (org_id, guid)
+);
+CALL wall_off('deliveries');
+
+CREATE TABLE repositories (
+    org_id          uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    -- GitHub's, which survives a rename.
+    id              bigint NOT NULL,
+    installation_id bigint NOT NULL,
+    owner           text NOT NULL,
+    name            text NOT NULL,
+    -- The poll has read comments up to here. Null until its open heads have been recorded.
+    polled_until    timestamptz,
+    -- Set while the App has no access. Its history stays.
+    removed_at      timestamptz,
+    PRIMARY KEY (org_id, id)
+);
+CALL wall_off('repositories');
+
+CREATE TABLE pull_requests (
+    org_id          uuid NOT NULL,
+    id              uuid NOT NULL,
+    repository_id   bigint NOT NULL,
+    number          bigint NOT NULL,
+    -- What GitHub's API last said, never what a webhook claimed. Null until then.
+    head            text,
+    base_ref        text,
+    draft           boolean NOT NULL DEFAULT false,
+    open            boolean NOT NULL DEFAULT true,
+    -- By GitHub's clock, the head was pushed no later than this.
+    head_since      timestamptz,
+    -- json and not jsonb, here and for reports: quoted code can hold a NUL, which jsonb refuses.
+    ledger          json NOT NULL DEFAULT '{"entries": []}',
+    summary_id      bigint,
+    size_cap_lifted boolean NOT NULL DEFAULT false,
+    -- One worker at a time holds the lease. Every write it makes checks that it still does.
+    lease           uuid,
+    -- When the lease runs out or, with none, when a delayed job is due.
+    busy_until      timestamptz NOT NULL DEFAULT '-infinity',
+    -- Starts since the last one that ended well. The queue refunds a job that kills its worker.
+    tries           integer NOT NULL DEFAULT 0,
+    PRIMARY KEY (org_id, id),
+    UNIQUE (org_id, repository_id, number),
+    FOREIGN KEY (org_id, repository_id) REFERENCES repositories ON DELETE CASCADE
+);
+CREATE INDEX pull_requests_open ON pull_requests (org_id, repository_id, head) WHERE open;
+CALL wall_off('pull_requests');
+
+CREATE TYPE review_trigger AS ENUM ('automatic', 'rerun', 'command');
+CREATE TYPE review_stage AS ENUM ('running', 'publishing', 'amending', 'finished');
+CREATE TYPE conclusion AS ENUM ('success', 'neutral', 'cancelled', 'action_required', 'failure');
+
+CREATE TABLE reviews (
+    org_id          uuid NOT NULL,
+    id              uuid NOT NULL,
+    pull_request_id uuid NOT NULL,
+    repository_id   bigint NOT NULL,
+    head            text NOT NULL,
+    base_ref        text NOT NULL,
+    title           text NOT NULL,
+    author          text NOT NULL,
+    trigger         review_trigger NOT NULL,
+    stage           review_stage NOT NULL DEFAULT 'running',
+    check_run_id    bigint,
+    -- Settled costs and open reservations, over every try, in millionths of a dollar.
+    spent           bigint NOT NULL DEFAULT 0,
+    calls           integer NOT NULL DEFAULT 0,
+    report          json,
+    -- Copied out of the report and the ledger, so that lists need read neither.
+    outcome         text,
+    reason          text,
+    conclusion      conclusion,
+    -- Why GitHub would not take the outcome.
+    unpublished     text,
+    started_at      timestamptz NOT NULL DEFAULT now(),
+    finished_at     timestamptz,
+    PRIMARY KEY (org_id, id),
+    FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE,
+    CHECK ((stage = 'running') = (report IS NULL))
+);
+CREATE INDEX reviews_of_pull_request ON reviews (org_id, pull_request_id, started_at);
+CREATE INDEX reviews_by_time ON reviews (org_id, started_at);
+CREATE UNIQUE INDEX reviews_unfinished ON reviews (org_id, pull_request_id) WHERE stage <> 'finished';
+CALL wall_off('reviews');
+
+CREATE TYPE request_stage AS ENUM ('new', 'accepted', 'done');
+
+-- A done request is deleted, unless it came from a comment: the poll would find that again.
+CREATE TABLE requests (
+    org_id          uuid NOT NULL,
+    id              bigint GENERATED ALWAYS AS IDENTITY,
+    pull_request_id uuid NOT NULL,
+    request         jsonb NOT NULL,
+    stage           request_stage NOT NULL DEFAULT 'new',
+    -- The attempt that answers it.
+    review_id       uuid,
+    PRIMARY KEY (org_id, id),
+    FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE
+);
+CREATE UNIQUE INDEX requests_one_per_comment
+    ON requests (org_id, pull_request_id, (request -> 'origin' -> 'comment'));
+CREATE INDEX requests_waiting ON requests (org_id, pull_request_id) WHERE stage <> 'done';
+CALL wall_off('requests');
+
+CREATE VIEW work_left WITH (security_invoker) AS
+    SELECT org_id, pull_request_id FROM requests WHERE stage <> 'done'
+    UNION ALL
+    SELECT org_id, pull_request_id FROM reviews WHERE stage <> 'finished';
+
+-- Finished model calls, so that a retry or a later push does not pay for them again.
+CREATE TABLE saved_calls (
+    org_id          uuid NOT NULL,
+    pull_request_id uuid NOT NULL,
+    key             text NOT NULL,
+    reply           json NOT NULL,
+    saved_at        timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (org_id, pull_request_id, key),
+    FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE
+);
+CALL wall_off('saved_calls');
