@@ -1,0 +1,11 @@
+//! The side that a test acts on and reads: what people do in GitHub's web pages and with git.
+
+mod installation;
+mod new_pull;
+mod pull;
+mod repo;
+
+pub use self::installation::FakeInstallation;
+pub use self::new_pull::NewPull;
+pub use self::pull::{FakePull, Thread};
+pub use self::repo::FakeRepo;

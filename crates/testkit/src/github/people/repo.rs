@@ -1,0 +1,167 @@
+//! What people do to a repository.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use domain::{InstallationId, RepoId, Repository, Sha};
+use parking_lot::{MappedMutexGuard, MutexGuard};
+use serde_json::json;
+
+use super::{FakeInstallation, FakePull};
+use crate::github::bare::Bare;
+use crate::github::json::Fields;
+use crate::github::state::Repo;
+use crate::github::{Edit, FakeGithub, PostedCheck};
+
+#[derive(Clone)]
+pub struct FakeRepo {
+    github: FakeGithub,
+    installation: FakeInstallation,
+    id: RepoId,
+}
+
+impl FakeGithub {
+    /// Creates `owner/name` with one commit on `main`, and gives the App access to it.
+    pub fn create_repo(
+        &self,
+        full_name: &str,
+        files: impl IntoIterator<Item = impl Into<Edit>>,
+    ) -> FakeRepo {
+        let (owner, name) = full_name.split_once('/').expect("owner/name");
+        let (installation, git) = (self.install(owner), Arc::new(Bare::init()));
+        let repo = Repo {
+            site: self.hub.site.clone(),
+            id: self.hub.site.next_id(),
+            owner: owner.to_owned(),
+            name: name.to_owned(),
+            former_names: Vec::new(),
+            installation: Some(installation.state.clone()),
+            archived: false,
+            branches: [("main".to_owned(), git.commit("refs/heads/main", None, files))].into(),
+            git,
+            roles: [(Self::MEMBER.to_owned(), "write".to_owned())].into(),
+            last_number: 0,
+            pulls: Default::default(),
+            reviews: Vec::new(),
+            comments: Vec::new(),
+            checks: Vec::new(),
+        };
+        let created = FakeRepo { github: self.clone(), installation, id: repo.id };
+        self.state().repos.insert(repo.id, repo);
+        created.announce_access("added");
+        created
+    }
+}
+
+impl FakeRepo {
+    pub fn repository(&self) -> Repository {
+        let repo = self.state();
+        Repository { id: repo.id, owner: repo.owner.clone(), name: repo.name.clone() }
+    }
+
+    pub fn installation(&self) -> &FakeInstallation {
+        &self.installation
+    }
+
+    pub fn installation_id(&self) -> InstallationId {
+        self.installation.id()
+    }
+
+    /// A new client for this repository.
+    pub fn client(&self) -> github::Repo {
+        self.github.app().repo(self.installation_id(), self.repository())
+    }
+
+    /// The bare repository on disk.
+    pub fn git_dir(&self) -> PathBuf {
+        self.state().git.path().to_owned()
+    }
+
+    /// `role` is `admin`, `maintain`, `write`, `triage`, `read` or `none`. GitHub has never heard
+    /// of anyone who was given no role.
+    pub fn set_permission(&self, login: &str, role: &str) {
+        self.state().roles.insert(login.to_ascii_lowercase(), role.to_owned());
+    }
+
+    pub fn tip(&self, branch: &str) -> Sha {
+        self.state().branches[branch].clone()
+    }
+
+    /// Creates or moves a branch.
+    pub fn set_branch(&self, branch: &str, commit: &Sha) {
+        let mut repo = self.state();
+        repo.git.point(&format!("refs/heads/{branch}"), commit);
+        repo.branches.insert(branch.to_owned(), commit.clone());
+    }
+
+    /// Commits to a branch. Pull requests into it hear nothing.
+    pub fn commit(&self, branch: &str, edits: impl IntoIterator<Item = impl Into<Edit>>) -> Sha {
+        let commit = self.commit_on(&self.tip(branch), edits);
+        self.set_branch(branch, &commit);
+        commit
+    }
+
+    /// Makes a commit that is on no branch, such as for a force push.
+    pub fn commit_on(&self, parent: &Sha, edits: impl IntoIterator<Item = impl Into<Edit>>) -> Sha {
+        self.state().git.commit("refs/scratch", Some(parent), edits)
+    }
+
+    /// Opens a plain pull request into `main`. [`Self::new_pull`] has the options.
+    pub fn open_pull(&self, edits: impl IntoIterator<Item = impl Into<Edit>>) -> FakePull {
+        self.new_pull().open(edits)
+    }
+
+    /// Opens an issue that is not a pull request, and comments on it.
+    pub fn comment_on_an_issue(&self, author: &str, body: &str) {
+        let mut repo = self.state();
+        let number = repo.next_number();
+        repo.add_comment(number, author, body, None);
+    }
+
+    /// Oldest first.
+    pub fn checks(&self, head: &Sha) -> Vec<PostedCheck> {
+        self.state().checks.iter().filter(|check| check.head == *head).cloned().collect()
+    }
+
+    /// The run that branch protection goes by: the one created last.
+    pub fn check(&self, head: &Sha) -> Option<PostedCheck> {
+        self.checks(head).pop()
+    }
+
+    pub fn rename(&self, name: &str) {
+        let mut repo = self.state();
+        let former = repo.full_name();
+        repo.former_names.push(former);
+        let from = std::mem::replace(&mut repo.name, name.to_owned());
+        let changes = json!({ "repository": { "name": { "from": from } } });
+        let fields = json!({ "action": "renamed", "changes": changes });
+        repo.announce("repository", FakeGithub::MEMBER, fields);
+    }
+
+    pub fn archive(&self) {
+        let mut repo = self.state();
+        repo.archived = true;
+        repo.announce("repository", FakeGithub::MEMBER, json!({ "action": "archived" }));
+    }
+
+    /// Takes the repository out of the installation.
+    pub fn remove(&self) {
+        self.state().installation = None;
+        self.announce_access("removed");
+    }
+
+    fn announce_access(&self, action: &str) {
+        let repo = self.state();
+        let fields =
+            json!({ "action": action, "repository_selection": "selected", "requester": null })
+                .fill("repositories_added repositories_removed", json!([]))
+                .fill(&format!("repositories_{action}"), json!([repo.brief_json()]));
+        repo.site.announce("installation_repositories", &self.installation.state, fields);
+    }
+
+    pub(super) fn state(&self) -> MappedMutexGuard<'_, Repo> {
+        MutexGuard::map(self.github.state(), |state| {
+            state.repos.get_mut(&self.id).expect("a repository is never forgotten")
+        })
+    }
+}

@@ -1,0 +1,288 @@
+//! What the stand-in remembers.
+
+use std::collections::{BTreeMap, HashMap};
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
+
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use domain::{CheckRunId, CommentId, InstallationId, RepoId, Sha};
+use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use super::Webhook;
+use super::bare::Bare;
+
+pub const API_PREFIX: &str = "/api/v3";
+
+/// The addresses, clock, ids and outbox, which every part shares.
+pub struct Site {
+    pub web: String,
+    pub api: String,
+    pub skew: Mutex<TimeDelta>,
+    pub outbox: Mutex<Vec<Webhook>>,
+    ids: AtomicI64,
+}
+
+impl Site {
+    pub fn new(address: SocketAddr) -> Self {
+        let (web, api) = (format!("http://{address}"), format!("http://{address}{API_PREFIX}"));
+        // Real ids no longer fit in 32 bits.
+        let ids = AtomicI64::new(5_000_000_000);
+        Self { web, api, skew: Mutex::default(), outbox: Mutex::default(), ids }
+    }
+
+    pub fn now(&self) -> DateTime<Utc> {
+        (Utc::now() + *self.skew.lock()).trunc_subsecs(0)
+    }
+
+    pub fn next_id<T: From<i64>>(&self) -> T {
+        self.ids.fetch_add(1, Ordering::Relaxed).into()
+    }
+}
+
+#[derive(Default)]
+pub struct State {
+    pub installations: BTreeMap<InstallationId, Arc<Installation>>,
+    pub repos: BTreeMap<RepoId, Repo>,
+    pub tokens: HashMap<String, Token>,
+}
+
+impl State {
+    /// By its name now, or else by one that it had.
+    pub fn repo_named(&self, full_name: &str) -> Option<&Repo> {
+        let is = |name: &String| name.eq_ignore_ascii_case(full_name);
+        let current = self.repos.values().find(|repo| is(&repo.full_name()));
+        current.or_else(|| self.repos.values().find(|repo| repo.former_names.iter().any(is)))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    Read,
+    Write,
+}
+
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Permissions(pub BTreeMap<String, Level>);
+
+impl Permissions {
+    /// What the App asks for.
+    pub fn of_app() -> Self {
+        let read = ["contents", "issues", "metadata"].map(|name| (name.into(), Level::Read));
+        let write = ["checks", "pull_requests"].map(|name| (name.into(), Level::Write));
+        Self(read.into_iter().chain(write).collect())
+    }
+
+    pub fn allow(&self, name: &str, level: Level) -> bool {
+        self.0.get(name).is_some_and(|granted| *granted >= level)
+    }
+}
+
+pub struct Installation {
+    pub id: InstallationId,
+    pub account: String,
+    pub permissions: Mutex<Permissions>,
+    pub suspended: AtomicBool,
+}
+
+impl Installation {
+    pub fn is_suspended(&self) -> bool {
+        self.suspended.load(Ordering::Relaxed)
+    }
+}
+
+#[derive(Clone)]
+pub struct Token {
+    pub installation: Arc<Installation>,
+    /// `None` is all of the installation's.
+    pub repositories: Option<Vec<RepoId>>,
+    pub permissions: Permissions,
+    pub expires_at: DateTime<Utc>,
+}
+
+impl Token {
+    pub fn reaches(&self, repo: &Repo) -> bool {
+        repo.is_in(self.installation.id)
+            && self.repositories.as_ref().is_none_or(|ids| ids.contains(&repo.id))
+    }
+}
+
+pub struct Repo {
+    pub site: Arc<Site>,
+    pub id: RepoId,
+    pub owner: String,
+    pub name: String,
+    pub former_names: Vec<String>,
+    pub installation: Option<Arc<Installation>>,
+    pub archived: bool,
+    pub git: Arc<Bare>,
+    pub branches: HashMap<String, Sha>,
+    pub roles: HashMap<String, String>,
+    /// Issues and pull requests share one sequence.
+    pub last_number: u64,
+    pub pulls: BTreeMap<u64, Pull>,
+    pub reviews: Vec<PostedReview>,
+    pub comments: Vec<PostedComment>,
+    pub checks: Vec<PostedCheck>,
+}
+
+impl Repo {
+    pub fn full_name(&self) -> String {
+        format!("{}/{}", self.owner, self.name)
+    }
+
+    pub fn is_in(&self, id: InstallationId) -> bool {
+        self.installation.as_ref().is_some_and(|installation| installation.id == id)
+    }
+
+    pub fn next_number(&mut self) -> u64 {
+        self.last_number += 1;
+        self.last_number
+    }
+
+    pub fn comment_mut(&mut self, id: CommentId) -> Option<&mut PostedComment> {
+        self.comments.iter_mut().find(|comment| comment.id == id)
+    }
+
+    /// `place` is `None` in the conversation.
+    pub fn add_comment(
+        &mut self,
+        number: u64,
+        author: &str,
+        body: &str,
+        place: Option<Place>,
+    ) -> PostedComment {
+        let now = self.site.now();
+        let comment = PostedComment {
+            id: self.site.next_id(),
+            number,
+            author: author.to_owned(),
+            body: body.to_owned(),
+            place,
+            reactions: Vec::new(),
+            created_at: now,
+            updated_at: now,
+        };
+        if let Some(pull) = self.pulls.get_mut(&number) {
+            pull.updated_at = now;
+        }
+        self.comments.push(comment.clone());
+        self.announce_comment(&comment, json!({ "action": "created" }));
+        comment
+    }
+
+    pub fn add_review(
+        &mut self,
+        number: u64,
+        author: &str,
+        commit: &Sha,
+        state: &str,
+        body: &str,
+    ) -> PostedReview {
+        let review = PostedReview {
+            id: self.site.next_id(),
+            number,
+            author: author.to_owned(),
+            commit: commit.clone(),
+            state: state.to_owned(),
+            body: body.to_owned(),
+        };
+        self.reviews.push(review.clone());
+        review
+    }
+
+    /// `None` unless `root` starts a thread on that pull request. A reply comes in an empty
+    /// review of its own.
+    pub fn add_reply(
+        &mut self,
+        number: u64,
+        root: CommentId,
+        author: &str,
+        body: &str,
+    ) -> Option<PostedComment> {
+        let first = self.comments.iter().find(|one| one.id == root && one.number == number)?;
+        let place = first.place.clone().filter(|place| place.reply_to.is_none())?;
+        let review = self.add_review(number, author, &place.commit, "COMMENTED", "").id;
+        let place = Place { review, reply_to: Some(root), ..place };
+        Some(self.add_comment(number, author, body, Some(place)))
+    }
+}
+
+pub struct Pull {
+    pub number: u64,
+    pub title: String,
+    pub body: Option<String>,
+    pub author: String,
+    pub open: bool,
+    pub draft: bool,
+    pub origin: Origin,
+    pub labels: Vec<String>,
+    pub head: Sha,
+    pub base_ref: String,
+    /// The base's tip when it was chosen. It does not follow the branch.
+    pub base_snapshot: Sha,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Origin {
+    Branch,
+    Fork,
+    DeletedFork,
+}
+
+#[derive(Debug, Clone)]
+pub struct PostedReview {
+    pub id: i64,
+    pub number: u64,
+    pub author: String,
+    pub commit: Sha,
+    /// `COMMENTED`, `APPROVED`, `CHANGES_REQUESTED` or `PENDING`.
+    pub state: String,
+    pub body: String,
+}
+
+#[derive(Debug, Clone)]
+pub struct PostedComment {
+    pub id: CommentId,
+    pub number: u64,
+    pub author: String,
+    pub body: String,
+    /// `None` in the conversation.
+    pub place: Option<Place>,
+    /// The App's, such as `eyes`.
+    pub reactions: Vec<String>,
+    pub created_at: DateTime<Utc>,
+    pub updated_at: DateTime<Utc>,
+}
+
+/// Where a review comment stands.
+#[derive(Debug, Clone)]
+pub struct Place {
+    pub path: String,
+    /// `LEFT` or `RIGHT`.
+    pub side: String,
+    pub start_line: Option<u64>,
+    pub line: u64,
+    pub commit: Sha,
+    pub review: i64,
+    pub reply_to: Option<CommentId>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PostedCheck {
+    pub id: CheckRunId,
+    pub name: String,
+    pub head: Sha,
+    pub external_id: String,
+    /// `queued`, `in_progress` or `completed`.
+    pub status: String,
+    pub conclusion: Option<String>,
+    pub title: String,
+    pub summary: String,
+    pub details_url: Option<String>,
+}
