@@ -82,6 +82,9 @@ impl Event {
         struct Head {
             action: Option<String>,
         }
+        if !EVENTS.contains(&name) {
+            return Ok(Self::IGNORED);
+        }
         let json = unwrap_form(content_type, body);
         let action = serde_json::from_slice::<Head>(&json)?.action.unwrap_or_default();
         let Some(read) = reader(name, &action) else { return Ok(Self::IGNORED) };
@@ -104,6 +107,19 @@ fn unwrap_form<'a>(content_type: &str, body: &'a [u8]) -> Cow<'a, [u8]> {
     let payload = url::form_urlencoded::parse(body).find(|(key, _)| key == "payload");
     payload.map_or(body.into(), |(_, json)| json.into_owned().into_bytes().into())
 }
+
+/// The events that [`reader`] knows. The body of any other, such as a large push, is not read.
+const EVENTS: [&str; 9] = [
+    "check_run",
+    "check_suite",
+    "installation",
+    "installation_repositories",
+    "installation_target",
+    "issue_comment",
+    "pull_request",
+    "pull_request_review_comment",
+    "repository",
+];
 
 /// Gives `None` when the payload lacks the part that its event is about.
 type Reader = fn(&mut Payload) -> Option<Activity>;
