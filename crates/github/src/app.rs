@@ -18,7 +18,7 @@ use crate::call::Caller;
 use crate::pace::Pace;
 use crate::repo::{RepoState, WireRepository};
 use crate::token::Access;
-use crate::transport::{Reply, Request};
+use crate::transport::{Reply, Request, SHARED_DEADLINE, within};
 use crate::{Error, Github, Repo, Result, User};
 
 /// Cheap to clone. Keep it: it holds the tokens.
@@ -120,7 +120,7 @@ impl App {
             let reply = self.call(&Request::get(self.github().url(["app"]))).await?;
             Ok(format!("{}[bot]", reply.json::<Identity>()?.slug))
         };
-        self.0.login.get_or_try_init(ask).await
+        within(SHARED_DEADLINE, self.0.login.get_or_try_init(ask)).await
     }
 
     pub(crate) fn github(&self) -> &Github {

@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use tokio::time::Instant;
 
 use crate::pace::Pace;
-use crate::transport::Request;
+use crate::transport::{Request, SHARED_DEADLINE, within};
 use crate::{App, Error, Result};
 
 /// Leaves time for a long git fetch, and for a clock that is slow.
@@ -43,6 +43,10 @@ impl Access {
     }
 
     pub async fn token(&self, app: &App) -> Result<Token> {
+        within(SHARED_DEADLINE, self.keep_or_mint(app)).await
+    }
+
+    async fn keep_or_mint(&self, app: &App) -> Result<Token> {
         let mut slot = self.token.lock().await;
         match &*slot {
             Some(token) if token.expires_at - Utc::now() > RENEW_BEFORE => Ok(token.clone()),

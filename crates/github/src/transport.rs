@@ -22,6 +22,8 @@ use crate::{Error, Result};
 
 /// GitHub itself gives up on a request after ten seconds.
 const DEADLINE: Duration = Duration::from_secs(20);
+/// For a call whose answer is shared: in an outage, those queued behind it would each try in turn.
+pub(crate) const SHARED_DEADLINE: Duration = Duration::from_secs(45);
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_REDIRECTS: usize = 3;
 
@@ -73,9 +75,7 @@ impl Github {
     pub(crate) async fn exchange(&self, request: &Request, bearer: &SecretString) -> Result<Reply> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let reply = tokio::time::timeout(DEADLINE, self.send(request, &url, bearer))
-                .await
-                .map_err(|_| Error::Unavailable(format!("no answer in {DEADLINE:?}")))??;
+            let reply = within(DEADLINE, self.send(request, &url, bearer)).await?;
             match (reply.status.as_u16(), reply.header("location")) {
                 (301 | 302 | 307 | 308, Some(target)) => url = self.follow(target)?,
                 _ => return Ok(reply),
@@ -105,6 +105,11 @@ impl Github {
         let body = body.map_err(|error| unavailable(&*error))?.to_bytes();
         Ok(Reply { status: head.status, headers: head.headers, body })
     }
+}
+
+pub(crate) async fn within<T>(limit: Duration, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::Unavailable(format!("no answer in {} s", limit.as_secs()));
+    tokio::time::timeout(limit, work).await.map_err(late)?
 }
 
 /// Appends path segments, escaping whatever a name holds.
@@ -177,5 +182,16 @@ impl Reply {
 
     pub fn json<T: DeserializeOwned>(&self) -> Result<T> {
         Ok(serde_json::from_slice(&self.body)?)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn silence_ends_as_an_outage() {
+        let outcome = within::<()>(Duration::ZERO, std::future::pending()).await;
+        assert_eq!(outcome, Err(Error::Unavailable("no answer in 0 s".into())));
     }
 }

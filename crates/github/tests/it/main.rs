@@ -3,6 +3,8 @@
 mod auth;
 mod checks;
 mod comments;
+mod conformance;
+mod description;
 mod pulls;
 mod retries;
 mod reviews;

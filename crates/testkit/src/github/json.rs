@@ -161,6 +161,7 @@ impl Repo {
         let (id, url) = (id_of(name), self.url(&format!("labels/{}", id_of(name))));
         json!({ "id": id, "node_id": format!("N_{id}"), "url": url, "name": name })
             .with(json!({ "color": "ededed", "default": false, "description": "" }))
+            .fill("archived_at archived_by", ())
     }
 
     pub fn issue_json(&self, number: u64) -> Value {
