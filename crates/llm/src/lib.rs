@@ -4,6 +4,7 @@
 //! [`Conversation`]. This crate knows nothing of reviews: prompts and tools come from above.
 
 mod chat;
+mod cli;
 mod client;
 mod conversation;
 mod journal;
@@ -16,6 +17,7 @@ mod reach;
 mod task;
 mod wire;
 
+pub use cli::Clis;
 pub use client::{Backoff, Client};
 pub use conversation::{Answer, Conversation};
 pub use journal::{CallKey, Journal, MemoryJournal};

@@ -16,7 +16,7 @@ use self::tries::Tries;
 use crate::model::Model;
 use crate::reach::PublicResolver;
 use crate::wire::{self, Bill, Fault, Quirks, Reply, Request};
-use crate::{CallKey, Provider, Reach};
+use crate::{CallKey, Clis, Provider, Reach};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Replies are not streamed, so this covers all of a long think.
@@ -24,7 +24,7 @@ const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
 
 /// Clones share everything.
 #[derive(Clone, Default)]
-pub struct Client(Arc<Shared>);
+pub struct Client(Arc<Shared>, Option<Clis>);
 
 #[derive(Default)]
 struct Shared {
@@ -47,7 +47,16 @@ impl Client {
     }
 
     pub fn with_backoff(backoff: Backoff) -> Self {
-        Self(Arc::new(Shared { backoff, ..Shared::default() }))
+        Self(Arc::new(Shared { backoff, ..Shared::default() }), None)
+    }
+
+    /// Lets reviews use this machine's CLIs. Without it, settings that ask for one are a failure.
+    pub fn with_clis(self, clis: Clis) -> Self {
+        Self(self.0, Some(clis))
+    }
+
+    pub(crate) fn clis(&self) -> Option<&Clis> {
+        self.1.as_ref()
     }
 
     pub(crate) fn tries<'a>(&self, model: &'a Model) -> Tries<'a> {

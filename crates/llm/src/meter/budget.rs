@@ -54,6 +54,32 @@ impl Budget {
         }
     }
 
+    /// Reserves one of `ways` equal parts of what is unspent, or at least half of one. With no
+    /// ceiling that is nothing.
+    pub async fn share(&self, ways: usize) -> Result<Reservation<'_>, Failure> {
+        let mut settled = self.books.subscribe();
+        loop {
+            let mut taken = None;
+            self.books.send_if_modified(|books| {
+                let unspent = self.ceiling.unwrap_or_default() - books.spent;
+                let part = Usd::from_micros(unspent.micros().div_ceil(ways as u64));
+                let worst = part.min(unspent - books.reserved);
+                if worst + worst >= part {
+                    books.reserved = books.reserved + worst;
+                    taken = Some(worst);
+                }
+                false
+            });
+            match taken {
+                Some(Usd::ZERO) if self.ceiling.is_some() => return Err(self.reached()),
+                Some(worst) => {
+                    return Ok(Reservation { budget: self, worst, output_cap: 0, cost: worst });
+                }
+                None => settled.changed().await.expect("the budget holds the sender"),
+            }
+        }
+    }
+
     fn decide(
         &self,
         books: &mut Books,

@@ -2,6 +2,7 @@
 
 mod budget;
 mod call;
+mod run;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +12,8 @@ use tokio::sync::Semaphore;
 
 use self::budget::Budget;
 use crate::chat::Chat;
+use crate::cli::{Program, Session};
+use crate::conversation::Backend;
 use crate::model::Model;
 use crate::{Client, Conversation, Journal, Provider, Task};
 
@@ -45,17 +48,24 @@ impl Meter {
         journal: Arc<dyn Journal>,
         already_spent: Usd,
     ) -> Result<Self, Failure> {
-        let choose = |provider, model| {
-            Model::new(find_provider(providers, provider)?, model, settings).map(Arc::new)
+        let program = Program::chosen(client.clis(), settings, providers)?;
+        let choose = |provider, model: Option<&str>| match (&program, provider) {
+            (Some(program), None) => program.model(model, settings),
+            _ => Model::new(
+                find_provider(providers, provider)?,
+                model.unwrap_or("default"),
+                settings,
+            ),
         };
         let names: Vec<&str> = providers.iter().map(|provider| provider.name.as_str()).collect();
-        let fallback = settings.fallback(&names).map(|(provider, model)| choose(provider, model));
-        let model = settings.model.as_deref().unwrap_or("default");
+        let fallback =
+            settings.fallback(&names).map(|(provider, model)| choose(provider, Some(model)));
+        let provider = settings.provider.as_deref().filter(|_| program.is_none());
         Ok(Self(Arc::new(Shared {
             client: client.clone(),
             journal,
-            model: choose(settings.provider.as_deref(), model)?,
-            fallback: fallback.transpose()?,
+            model: Arc::new(choose(provider, settings.model.as_deref())?),
+            fallback: fallback.transpose()?.map(Arc::new),
             takeover: OnceLock::new(),
             max_turns: settings.max_turns.get(),
             in_flight: Semaphore::new(settings.concurrency.get() as usize),
@@ -65,7 +75,11 @@ impl Meter {
     }
 
     pub fn converse(&self, task: Task) -> Conversation {
-        Conversation::new(Chat::new(self.clone(), task, self.0.max_turns))
+        let model = self.model();
+        Conversation::new(match model.program {
+            Some(_) => Backend::Cli(Box::new(Session::new(self.clone(), model, task))),
+            None => Backend::Api(Box::new(Chat::new(self.clone(), task, self.0.max_turns))),
+        })
     }
 
     /// What this meter's calls came to, failed ones included. A saved call adds only its model.

@@ -1,4 +1,5 @@
 //! The meter and the tool loop, against stand-ins for the providers.
 
+mod cli;
 mod conversation;
 mod reviewer;

@@ -1,0 +1,95 @@
+//! One run of a CLI: reserve a share of the ceiling, run, settle.
+//!
+//! A run is many calls that we do not see, so it has no worst case. Runs that are under way
+//! together split what is left, and whatever one spends past its share is lost to later ones.
+
+use domain::{Failure, Tokens, Usd};
+use serde_json::json;
+
+use super::{Meter, name_model};
+use crate::CallKey;
+use crate::cli::{Charge, Job, Problem, Saved};
+use crate::model::Model;
+use crate::wire::Fault;
+
+impl Meter {
+    pub(crate) async fn run(
+        &self,
+        model: &Model,
+        job: &Job<'_>,
+        key: &CallKey,
+    ) -> Result<Saved, Failure> {
+        let _slot = self.0.in_flight.acquire().await.expect("the semaphore is never closed");
+        let mut tries = self.0.client.tries(model);
+        loop {
+            tries.wait().await;
+            let problem = match self.run_once(model, job, key).await? {
+                Ok(saved) => return Ok(saved),
+                Err(problem) => problem,
+            };
+            let failure = problem.failure(job.program.cli);
+            tries.after(match problem {
+                Problem::RateLimit => {
+                    Fault::Passing { failure, rate_limit: true, retry_after: None }
+                }
+                _ => Fault::Final(failure),
+            })?;
+        }
+    }
+
+    /// Names the models that answered. `codex` does not say which did.
+    pub(crate) fn credit(&self, asked: &Model, answered: &[String]) {
+        let mut usage = self.0.usage.lock();
+        if answered.is_empty() {
+            name_model(&mut usage, asked);
+        }
+        for id in answered {
+            if !usage.models.contains(id) {
+                usage.models.push(id.clone());
+            }
+        }
+    }
+
+    async fn run_once(
+        &self,
+        model: &Model,
+        job: &Job<'_>,
+        key: &CallKey,
+    ) -> Result<Result<Saved, Problem>, Failure> {
+        let Self(shared) = self;
+        let _process = job.program.slot().await;
+        let run = match job.prepare().await {
+            Ok(run) => run,
+            Err(error) => return Ok(Err(error.into())),
+        };
+        // Runs that began with this one have taken their places while it was prepared.
+        let ways = job.program.runs_at_once(shared.in_flight.available_permits());
+        let room = shared.budget.share(ways).await?;
+        shared.journal.reserve(room.worst).await?;
+
+        let (result, charge) = run.finish(Some(room.worst).filter(|&usd| usd > Usd::ZERO)).await;
+        let cost = self.count_run(model, charge).unwrap_or(room.worst);
+        let saved = result.as_ref().ok().map(|saved| json!(saved));
+        shared.journal.settle(room.worst, cost, saved.as_ref().map(|saved| (key, saved))).await?;
+        room.settle(cost);
+        Ok(result)
+    }
+
+    /// Adds a run to the usage, and returns what the ceiling must count for it, if that is known.
+    fn count_run(&self, model: &Model, charge: Charge) -> Option<Usd> {
+        let (tokens, cost, known) = match charge {
+            Charge::Nothing => (Tokens::default(), Some(Usd::ZERO), true),
+            Charge::Reported(tokens, Some(cost)) => (tokens, Some(cost), true),
+            Charge::Reported(tokens, None) => {
+                (tokens, Some(model.price.cost(tokens)), model.priced)
+            }
+            Charge::Unknown => (Tokens::default(), None, false),
+        };
+        let mut usage = self.0.usage.lock();
+        usage.calls += 1;
+        usage.tokens += tokens;
+        usage.cost_usd = usage.cost_usd.zip(cost).filter(|_| known).map(|(sum, cost)| sum + cost);
+        usage.estimated |= cost.is_none();
+        cost
+    }
+}
