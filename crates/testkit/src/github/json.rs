@@ -7,6 +7,7 @@ use domain::RepoId;
 use serde_json::{Value, json};
 
 use super::FakeGithub;
+use super::fields::Fields;
 use super::state::{
     Installation, Origin, Permissions, PostedCheck, PostedComment, PostedReview, Pull, Repo, Site,
 };
@@ -14,32 +15,6 @@ use super::state::{
 const LONG_AGO: &str = "2026-01-01T00:00:00Z";
 const EVENTS: [&str; 5] =
     ["check_run", "issue_comment", "pull_request", "pull_request_review_comment", "repository"];
-
-/// Builds an object. A later field replaces an earlier one.
-pub trait Fields: Sized {
-    fn with(self, fields: Value) -> Self;
-
-    /// Sets each of the space-separated `names`.
-    fn fill(self, names: &str, value: impl Into<Value>) -> Self {
-        let value = value.into();
-        self.with(names.split_whitespace().map(|name| (name, value.clone())).collect())
-    }
-
-    /// Sets `NAME_url` to an address under `url`.
-    fn links(self, url: &str, names: &str) -> Self {
-        let link = |name| (format!("{name}_url"), format!("{url}/{name}"));
-        self.with(names.split_whitespace().map(link).collect())
-    }
-}
-
-impl Fields for Value {
-    fn with(mut self, fields: Value) -> Self {
-        if let (Value::Object(object), Value::Object(fields)) = (&mut self, fields) {
-            object.extend(fields);
-        }
-        self
-    }
-}
 
 fn node(id: i64, url: &str, html: &str) -> Value {
     json!({ "id": id, "node_id": format!("N_{id}"), "url": url, "html_url": html })

@@ -7,6 +7,7 @@
 mod api;
 mod bare;
 mod faults;
+mod fields;
 mod json;
 mod key;
 mod people;

@@ -8,7 +8,7 @@ use sha2::Sha256;
 use uuid::Uuid;
 
 use super::FakeGithub;
-use super::json::Fields;
+use super::fields::Fields;
 use super::state::{Installation, PostedComment, Repo, Site};
 
 /// Delivering a clone is a redelivery: the id stays the same.

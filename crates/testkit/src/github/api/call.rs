@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use url::{Url, form_urlencoded};
 
-use crate::github::json::Fields;
+use crate::github::fields::Fields;
 use crate::github::state::Site;
 
 const MAX_BODY_BYTES: usize = 65_536;

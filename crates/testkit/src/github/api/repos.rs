@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::call::{Answer, Call, Refusal, Reply, id};
 use super::{checks, comments, reviews};
-use crate::github::json::Fields;
+use crate::github::fields::Fields;
 use crate::github::state::Repo;
 
 pub fn route(repo: &mut Repo, call: &Call, path: &[&str]) -> Answer {

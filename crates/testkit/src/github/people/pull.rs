@@ -6,7 +6,7 @@ use domain::{CommentId, Sha};
 use serde_json::{Value, json};
 
 use super::FakeRepo;
-use crate::github::json::Fields;
+use crate::github::fields::Fields;
 use crate::github::state::{Origin, Pull};
 use crate::github::{Edit, FakeGithub, Place, PostedCheck, PostedComment, PostedReview};
 

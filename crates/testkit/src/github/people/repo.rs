@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::{FakeInstallation, FakePull};
 use crate::github::bare::Bare;
-use crate::github::json::Fields;
+use crate::github::fields::Fields;
 use crate::github::state::Repo;
 use crate::github::{Edit, FakeGithub, PostedCheck};
 
