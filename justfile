@@ -23,3 +23,9 @@ lint:
 # Describe the SQL queries again, after changing one or a migration.
 sql:
     crates/store/describe-queries.sh
+
+# Refresh model prices and context windows from the newest genai-prices.
+catalogue:
+    python3 -m venv target/catalogue
+    target/catalogue/bin/pip install --quiet --upgrade genai-prices
+    target/catalogue/bin/python crates/llm/catalogue/generate.py

@@ -21,7 +21,7 @@ use crate::{Answer, CallKey, Meter, Task, Tool};
 const IDLE_TURNS: u32 = 2;
 const CALLS_PER_TURN: usize = 32;
 const TOOLS_AT_ONCE: usize = 8;
-const REPORT_NOW: &str = "No more reading is possible. Report now, from what you have seen.";
+const REPORT_NOW: &str = "\n\nNo more reading is possible. Report now, from what you have seen.";
 const CUT_OFF: &str = "Your reply was cut off at the length limit. Be briefer.";
 
 pub(crate) struct Chat {
@@ -53,7 +53,7 @@ impl Chat {
     pub fn new(meter: Meter, task: Task, max_turns: u32) -> Self {
         let mut tools = task.toolbox.tools();
         tools.push(task.report.clone());
-        let history = History::new(meter.model(), &task, &tools);
+        let history = History::new(meter.model(), &task, &tools, false);
         let keys = Vec::new();
         Self { meter, task, tools, max_turns, history, keys, replaying: true, overflowed: false }
     }
@@ -81,9 +81,10 @@ impl Chat {
     }
 
     pub fn push_feedback(&mut self, feedback: &str) {
-        let request = &mut self.history.request;
-        match self.history.answered.take() {
+        let History { model, request, answered, .. } = &mut self.history;
+        match answered.take() {
             Some(reply) if reply.cut_off => {
+                request.push_reply(Reply::placeholder(model));
                 request.push(ChatMessage::user(format!("{CUT_OFF}\n\n{feedback}")));
             }
             Some(reply) if !reply.calls().is_empty() => {
@@ -97,9 +98,8 @@ impl Chat {
                 request.push(results.into());
             }
             reply => {
-                if let Some(reply) = reply.filter(|reply| !reply.text().is_empty()) {
-                    request.push_reply(reply);
-                }
+                let said = reply.filter(|reply| !reply.text().trim().is_empty());
+                request.push_reply(said.unwrap_or_else(|| Reply::placeholder(model)));
                 request.push(ChatMessage::user(feedback));
             }
         }
@@ -124,7 +124,7 @@ impl Chat {
             return Ok(reply);
         }
         self.replaying = false;
-        self.meter.call(model, request, &key).await
+        self.meter.call(model, request).await
     }
 
     /// Starts over where that can help, and otherwise passes the failure on.
@@ -138,11 +138,8 @@ impl Chat {
             }
             return Err(failure);
         }
-        self.history = History::new(self.meter.model(), &self.task, &self.tools);
+        self.history = History::new(self.meter.model(), &self.task, &self.tools, self.overflowed);
         self.replaying = true;
-        if self.overflowed {
-            self.history.tell_to_report();
-        }
         Ok(())
     }
 
@@ -171,21 +168,27 @@ impl Chat {
                 Ok(()) => toolbox.call(&call.fn_name, call.fn_arguments.clone()).await,
                 Err(why) => Err(why),
             };
-            ToolResponse::from_tool_call(
-                &call,
-                result.unwrap_or_else(|why| format!("Error: {why}")),
-            )
+            let text = match result {
+                // Bedrock refuses blank text.
+                Ok(text) if text.trim().is_empty() => "(nothing)".to_owned(),
+                Ok(text) => text,
+                Err(why) => format!("Error: {why}"),
+            };
+            ToolResponse::from_tool_call(&call, text)
         };
         let running = stream::iter(calls.into_iter().zip(admitted)).map(run);
-        let results: Vec<ToolResponse> = running.buffered(TOOLS_AT_ONCE).collect().await;
+        let mut results: Vec<ToolResponse> = running.buffered(TOOLS_AT_ONCE).collect().await;
 
         let history = &mut self.history;
+        history.idle_turns = if idle { history.idle_turns + 1 } else { 0 };
+        history.told_to_report =
+            history.turns >= self.max_turns || history.idle_turns >= IDLE_TURNS;
+        // It goes in a result because Mistral refuses a user message straight after one.
+        if let Some(last) = results.last_mut().filter(|_| history.told_to_report) {
+            last.content.push_str(REPORT_NOW);
+        }
         history.request.push_reply(reply);
         history.request.push(results.into());
-        history.idle_turns = if idle { history.idle_turns + 1 } else { 0 };
-        if history.turns >= self.max_turns || history.idle_turns >= IDLE_TURNS {
-            history.tell_to_report();
-        }
     }
 
     /// Whether a call is worth running, or else what to tell the model.
@@ -222,23 +225,11 @@ impl Chat {
 }
 
 impl History {
-    fn new(model: Arc<Model>, task: &Task, tools: &[Tool]) -> Self {
+    fn new(model: Arc<Model>, task: &Task, tools: &[Tool], told_to_report: bool) -> Self {
         let mut request = Request::new(&model, &task.system, tools);
-        request.push(ChatMessage::user(task.prompt.as_str()));
+        let closing = if told_to_report { REPORT_NOW } else { "" };
+        request.push(ChatMessage::user(format!("{}{closing}", task.prompt)));
         let asked = HashSet::new();
-        Self {
-            model,
-            request,
-            turns: 0,
-            idle_turns: 0,
-            told_to_report: false,
-            asked,
-            answered: None,
-        }
-    }
-
-    fn tell_to_report(&mut self) {
-        self.told_to_report = true;
-        self.request.push(ChatMessage::user(REPORT_NOW));
+        Self { model, request, turns: 0, idle_turns: 0, told_to_report, asked, answered: None }
     }
 }

@@ -48,36 +48,169 @@ impl Kind {
         self.row().url
     }
 
-    #[rustfmt::skip]
-    pub(crate) fn row(self) -> Row {
-        use AdapterKind as A;
-        use Format::*;
-        let (format, adapter, key_variable, url) = match self {
-            Self::Anthropic => (Messages, A::Anthropic, "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1"),
-            Self::Openai => (Responses, A::OpenAIResp, "OPENAI_API_KEY", "https://api.openai.com/v1"),
-            Self::Gemini => (Gemini, A::Gemini, "GEMINI_API_KEY", "https://generativelanguage.googleapis.com/v1beta"),
-            Self::Vertex => (Gemini, A::Gemini, "", ""),
-            Self::Bedrock => (Converse, A::BedrockApi, "AWS_BEARER_TOKEN_BEDROCK", "https://bedrock-runtime.us-east-1.amazonaws.com"),
-            Self::Azure => (Responses, A::OpenAIResp, "AZURE_OPENAI_API_KEY", ""),
-            Self::Openrouter => (Chat, A::OpenRouter, "OPENROUTER_API_KEY", "https://openrouter.ai/api/v1"),
-            Self::Deepseek => (Chat, A::DeepSeek, "DEEPSEEK_API_KEY", "https://api.deepseek.com"),
-            Self::Xai => (Chat, A::Xai, "XAI_API_KEY", "https://api.x.ai/v1"),
-            Self::Groq => (Chat, A::Groq, "GROQ_API_KEY", "https://api.groq.com/openai/v1"),
-            Self::Mistral => (Chat, A::Mistral, "MISTRAL_API_KEY", "https://api.mistral.ai/v1"),
-            Self::Together => (Chat, A::Together, "TOGETHER_API_KEY", "https://api.together.xyz/v1"),
-            Self::Cerebras => (Chat, A::OpenAI, "CEREBRAS_API_KEY", "https://api.cerebras.ai/v1"),
-            Self::OpenaiCompatible => (Chat, A::OpenAI, "", ""),
-        };
-        let given = |text: &'static str| (!text.is_empty()).then_some(text);
-        Row { format, adapter, key_variable: given(key_variable), url: given(url) }
+    /// The model that `cheap`, `default` or `deep` stands for.
+    pub fn alias(self, alias: &str) -> Option<&'static str> {
+        let index = ALIASES.iter().position(|known| known.eq_ignore_ascii_case(alias))?;
+        self.row().aliases.get(index).copied()
+    }
+
+    pub(crate) fn row(self) -> &'static Row {
+        match self {
+            Self::Anthropic => &Row {
+                format: Format::Messages,
+                adapter: AdapterKind::Anthropic,
+                key_header: Some("x-api-key"),
+                key_variable: Some("ANTHROPIC_API_KEY"),
+                url: Some("https://api.anthropic.com/v1"),
+                sources: &["anthropic"],
+                aliases: &["claude-haiku-5-5", "claude-sonnet-5-6", "claude-opus-5-6"],
+            },
+            Self::Openai => &Row {
+                format: Format::Responses,
+                adapter: AdapterKind::OpenAIResp,
+                key_header: None,
+                key_variable: Some("OPENAI_API_KEY"),
+                url: Some("https://api.openai.com/v1"),
+                sources: &["openai"],
+                aliases: &["gpt-6-luna", "gpt-6.2-sol", "gpt-6.3-astra"],
+            },
+            Self::Gemini => &Row {
+                format: Format::Gemini,
+                adapter: AdapterKind::Gemini,
+                key_header: Some("x-goog-api-key"),
+                key_variable: Some("GEMINI_API_KEY"),
+                url: Some("https://generativelanguage.googleapis.com/v1beta"),
+                sources: &["google"],
+                aliases: &["gemini-3.8-flash", "gemini-4-hydrogen", "gemini-4-carbon"],
+            },
+            Self::Vertex => &Row {
+                format: Format::Gemini,
+                adapter: AdapterKind::Gemini,
+                key_header: None,
+                key_variable: None,
+                url: Some("https://aiplatform.googleapis.com/v1"),
+                sources: &["google", "anthropic"],
+                aliases: &["gemini-3.8-flash", "gemini-4-hydrogen", "gemini-4-carbon"],
+            },
+            Self::Bedrock => &Row {
+                format: Format::Converse,
+                adapter: AdapterKind::BedrockApi,
+                key_header: None,
+                key_variable: Some("AWS_BEARER_TOKEN_BEDROCK"),
+                url: Some("https://bedrock-runtime.us-east-1.amazonaws.com"),
+                sources: &["aws"],
+                aliases: &[
+                    "global.anthropic.claude-haiku-5-5",
+                    "global.anthropic.claude-sonnet-5-6",
+                    "global.anthropic.claude-opus-5-6",
+                ],
+            },
+            Self::Azure => &Row {
+                format: Format::Responses,
+                adapter: AdapterKind::OpenAIResp,
+                key_header: Some("api-key"),
+                key_variable: Some("AZURE_OPENAI_API_KEY"),
+                url: None,
+                sources: &["azure", "openai"],
+                aliases: &[],
+            },
+            Self::Openrouter => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::OpenRouter,
+                key_header: None,
+                key_variable: Some("OPENROUTER_API_KEY"),
+                url: Some("https://openrouter.ai/api/v1"),
+                sources: &["openrouter"],
+                aliases: &[
+                    "anthropic/claude-haiku-5.5",
+                    "anthropic/claude-sonnet-5.6",
+                    "anthropic/claude-opus-5.6",
+                ],
+            },
+            Self::Deepseek => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::DeepSeek,
+                key_header: None,
+                key_variable: Some("DEEPSEEK_API_KEY"),
+                url: Some("https://api.deepseek.com"),
+                sources: &["deepseek"],
+                aliases: &["deepseek-flash", "deepseek-flash", "deepseek-v4-pro"],
+            },
+            Self::Xai => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::Xai,
+                key_header: None,
+                key_variable: Some("XAI_API_KEY"),
+                url: Some("https://api.x.ai/v1"),
+                sources: &["x-ai"],
+                aliases: &["grok-4.3", "grok-4.7", "grok-4.7"],
+            },
+            Self::Groq => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::Groq,
+                key_header: None,
+                key_variable: Some("GROQ_API_KEY"),
+                url: Some("https://api.groq.com/openai/v1"),
+                sources: &["groq"],
+                aliases: &["openai/gpt-oss-20b", "openai/gpt-oss-120b", "openai/gpt-oss-120b"],
+            },
+            Self::Mistral => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::Mistral,
+                key_header: None,
+                key_variable: Some("MISTRAL_API_KEY"),
+                url: Some("https://api.mistral.ai/v1"),
+                sources: &["mistral"],
+                aliases: &["mistral-small-2603", "mistral-large-4", "mistral-large-4"],
+            },
+            Self::Together => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::Together,
+                key_header: None,
+                key_variable: Some("TOGETHER_API_KEY"),
+                url: Some("https://api.together.xyz/v1"),
+                sources: &["together"],
+                aliases: &[
+                    "deepseek-ai/DeepSeek-V4.1-Flash",
+                    "deepseek-ai/DeepSeek-V4.1-Flash",
+                    "deepseek-ai/DeepSeek-V4-Pro-0813",
+                ],
+            },
+            Self::Cerebras => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::OpenAI,
+                key_header: None,
+                key_variable: Some("CEREBRAS_API_KEY"),
+                url: Some("https://api.cerebras.ai/v1"),
+                sources: &["cerebras"],
+                aliases: &["gpt-oss-120b", "gpt-oss-120b", "gpt-oss-120b"],
+            },
+            Self::OpenaiCompatible => &Row {
+                format: Format::Chat,
+                adapter: AdapterKind::OpenAI,
+                key_header: None,
+                key_variable: None,
+                url: None,
+                sources: &[],
+                aliases: &[],
+            },
+        }
     }
 }
+
+pub(crate) const ALIASES: [&str; 3] = ["cheap", "default", "deep"];
 
 pub(crate) struct Row {
     pub format: Format,
     pub adapter: AdapterKind,
+    /// `None` sends the key as a bearer token.
+    pub key_header: Option<&'static str>,
     key_variable: Option<&'static str>,
     url: Option<&'static str>,
+    /// The parts of the catalogue that price its models, in order.
+    pub sources: &'static [&'static str],
+    /// In the order of [`ALIASES`]. They are ranked by price, not by any measure of quality.
+    pub aliases: &'static [&'static str],
 }
 
 /// The shape of requests and replies.

@@ -3,6 +3,7 @@
 //! A process has one [`Client`], a review has one [`Meter`], and each reviewer has one
 //! [`Conversation`]. This crate knows nothing of reviews: prompts and tools come from above.
 
+mod catalogue;
 mod chat;
 mod cli;
 mod client;
@@ -15,6 +16,7 @@ mod price;
 mod provider;
 mod reach;
 mod task;
+mod vertex;
 mod wire;
 
 pub use cli::Clis;

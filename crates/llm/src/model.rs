@@ -1,20 +1,30 @@
 //! A model that settings named, with what we know of it.
 
 use domain::settings::Effort;
-use domain::{Failure, ReviewSettings, Usd};
+use domain::{Failure, ReviewSettings};
+use genai::adapter::AdapterKind;
 
+<<<<<<< HEAD
 use crate::Provider;
 use crate::cli::Program;
+=======
+use crate::kind::{ALIASES, Format};
+>>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
 use crate::price::Price;
+use crate::{Kind, Provider, catalogue};
 
+/// Room for a long think and a full report.
+const OUTPUT_CAP: u64 = 32_000;
 /// Small enough for most servers that we know nothing of.
-const UNKNOWN_OUTPUT_CAP: u32 = 8192;
+const UNKNOWN_OUTPUT_CAP: u64 = 8192;
 
 pub(crate) struct Model {
     pub provider: Provider,
     /// The CLI that it is reached through, in place of the provider's API.
     pub program: Option<Program>,
     pub id: String,
+    pub format: Format,
+    pub adapter: AdapterKind,
     pub effort: Option<Effort>,
     /// When `priced` is false, a high rate that only holds the ceiling.
     pub price: Price,
@@ -26,12 +36,14 @@ pub(crate) struct Model {
 }
 
 impl Model {
+    /// `name` is an alias or an id.
     pub fn new(
         provider: &Provider,
         name: &str,
         settings: &ReviewSettings,
     ) -> Result<Self, Failure> {
         provider.validate()?;
+<<<<<<< HEAD
         Self::describe(provider, name, settings)
     }
 
@@ -43,17 +55,39 @@ impl Model {
     ) -> Result<Self, Failure> {
         if matches!(name, "cheap" | "default" | "deep") {
             return Err(provider.misconfigured("needs a model id in `model`"));
+=======
+        let (kind, name) = (provider.kind, name.trim());
+        let id = kind.alias(name).unwrap_or(name);
+        if id.is_empty() || ALIASES.contains(&id) {
+            return Err(
+                provider.misconfigured("has no model aliases, so `model` must be a model id")
+            );
+>>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
         }
-        let price = settings.cost_rates.get(name).copied().map(Price::flat);
+        let (format, adapter) = match kind {
+            Kind::Vertex if id.starts_with("claude") => (Format::Messages, AdapterKind::Vertex),
+            _ => (kind.row().format, kind.row().adapter),
+        };
+        let entry = catalogue::find(kind, id);
+        let window = entry.as_ref().and_then(|entry| entry.window);
+        let own_rates = [id, name].into_iter().find_map(|key| settings.cost_rates.get(key));
+        let price = own_rates.copied().map(Price::flat).or(entry.map(|entry| entry.price));
         Ok(Self {
             provider: provider.clone(),
+<<<<<<< HEAD
             program: None,
             id: name.to_owned(),
+=======
+            id: id.to_owned(),
+            format,
+            adapter,
+>>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
             effort: settings.effort,
             priced: price.is_some(),
-            price: price.unwrap_or(Price::flat([8_000_000, 40_000_000].map(Usd::from_micros))),
-            window: None,
-            output_cap: UNKNOWN_OUTPUT_CAP,
+            price: price.unwrap_or_else(catalogue::dearest),
+            window,
+            output_cap: window.map_or(UNKNOWN_OUTPUT_CAP, |window| OUTPUT_CAP.min(window / 4))
+                as u32,
         })
     }
 }

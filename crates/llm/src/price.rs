@@ -55,3 +55,29 @@ fn total(items: &[(u64, Usd)]) -> Usd {
     let sum: u128 = items.iter().map(|&(n, rate)| u128::from(n) * u128::from(rate.micros())).sum();
     Usd::from_micros(sum.div_ceil(1_000_000).try_into().unwrap_or(u64::MAX))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tiered() -> Price {
+        serde_json::from_str("[[0, 2, 10, 0.2, 2.5], [1000, 4, 15, 0.4, 5]]").unwrap()
+    }
+
+    #[test]
+    fn cached_tokens_have_their_own_rates() {
+        let tokens = Tokens {
+            input_tokens: 1000,
+            cache_read_tokens: 500,
+            cache_write_tokens: 200,
+            output_tokens: 10,
+        };
+        assert_eq!(tiered().cost(tokens).micros(), 600 + 100 + 500 + 100);
+    }
+
+    #[test]
+    fn the_worst_case_is_a_cache_write_at_the_longest_tier_in_reach() {
+        assert_eq!(tiered().worst(1000, 10).micros(), 2500 + 100);
+        assert_eq!(tiered().worst(1001, 10).micros(), 5005 + 150);
+    }
+}

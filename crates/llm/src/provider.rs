@@ -4,6 +4,7 @@ use domain::{Failure, FailureKind};
 use secrecy::{ExposeSecret, SecretString};
 use url::Url;
 
+use crate::vertex::ServiceAccount;
 use crate::{CallKey, Kind, Reach};
 
 #[derive(Debug, Clone)]
@@ -22,15 +23,19 @@ impl Provider {
     /// Checks what can be checked without a call: the address and the key's presence.
     pub fn validate(&self) -> Result<(), Failure> {
         self.url(&[])?;
-        match self.key() {
-            None if self.kind != Kind::OpenaiCompatible => Err(self.misconfigured("has no key")),
-            _ => Ok(()),
+        match (self.kind, self.key()) {
+            (Kind::OpenaiCompatible, None) => Ok(()),
+            (_, None) => Err(self.misconfigured("has no key")),
+            (Kind::Vertex, _) => ServiceAccount::of(self).map(drop),
+            (_, Some(key)) if key.chars().all(|c| matches!(c, ' '..='~')) => Ok(()),
+            _ => Err(self.misconfigured("has a key with a character that no key holds")),
         }
     }
 
-    /// A key pasted with a line break after it is still that key.
+    /// A key saved with a byte order mark or a line break is still that key.
     pub(crate) fn key(&self) -> Option<&str> {
-        self.key.as_ref().map(|key| key.expose_secret().trim()).filter(|key| !key.is_empty())
+        let key = self.key.as_ref()?.expose_secret().trim_start_matches('\u{feff}').trim();
+        (!key.is_empty()).then_some(key)
     }
 
     /// The address of `path`. Every request gets its address here, so none escapes `reach`.
@@ -50,8 +55,10 @@ impl Provider {
     }
 
     pub(crate) fn misconfigured(&self, problem: &str) -> Failure {
-        let name = &self.name;
-        FailureKind::Settings
-            .because(format!("The provider `{name}` {problem}. Whoever set it up can fix that."))
+        self.failure(FailureKind::Settings, problem, "Whoever set it up can fix that.")
+    }
+
+    pub(crate) fn failure(&self, kind: FailureKind, problem: &str, remedy: &str) -> Failure {
+        kind.because(format!("The provider `{}` {problem}. {remedy}", self.name))
     }
 }

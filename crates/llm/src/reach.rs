@@ -86,3 +86,39 @@ static NOT_PUBLIC: LazyLock<Vec<IpNet>> = LazyLock::new(|| {
 fn is_public(address: IpAddr) -> bool {
     !NOT_PUBLIC.iter().any(|block| block.contains(&address))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn admitted(url: &str) -> bool {
+        Reach::Public.admit(&url.parse().unwrap()).is_ok()
+    }
+
+    #[test]
+    fn a_tenant_cannot_name_a_private_address_in_any_spelling() {
+        let hosts = "127.0.0.1 127.1 2130706433 0x7f.0.0.1 0.0.0.0 10.1.2.3 172.31.0.1 192.168.0.1
+            169.254.0.1 100.64.0.1 224.0.0.1 255.255.255.255 [::1] [::] [fe80::1] [fd00::1]
+            [ff02::1] [::ffff:10.0.0.1] [64:ff9b::a00:1] [2002:a00:1::] user@10.0.0.1:443";
+        for host in hosts.split_whitespace() {
+            assert!(!admitted(&format!("https://{host}/v1")), "{host}");
+        }
+    }
+
+    #[test]
+    fn a_tenant_can_name_a_public_address_over_https_only() {
+        for host in ["models.example", "172.32.0.1", "[2600::1]"] {
+            assert!(admitted(&format!("https://{host}/v1")), "{host}");
+            assert!(!admitted(&format!("http://{host}/v1")), "{host}");
+        }
+    }
+
+    #[test]
+    fn the_operator_can_allow_one_host() {
+        let allowed = ["Models.Internal".to_owned()];
+        let reach = |url: &str| Reach::for_tenant(Some(&url.parse().unwrap()), &allowed);
+        assert_eq!(reach("http://models.internal:8000/v1"), Reach::Anywhere);
+        assert_eq!(reach("https://models.internal.example/v1"), Reach::Public);
+        assert_eq!(reach("https://models.internal@other.example/v1"), Reach::Public);
+    }
+}

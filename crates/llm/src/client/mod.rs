@@ -9,14 +9,21 @@ use std::time::Duration;
 
 use domain::{Failure, FailureKind};
 use parking_lot::Mutex;
+use secrecy::SecretString;
 use tokio::time::Instant;
 
 pub use self::tries::Backoff;
 use self::tries::Tries;
 use crate::model::Model;
 use crate::reach::PublicResolver;
+<<<<<<< HEAD
 use crate::wire::{self, Bill, Fault, Quirks, Reply, Request};
 use crate::{CallKey, Clis, Provider, Reach};
+=======
+use crate::vertex::{ServiceAccount, Token};
+use crate::wire::{Bill, Call, Fault, Quirks, Reply};
+use crate::{CallKey, Kind, Provider, Reach};
+>>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Replies are not streamed, so this covers all of a long think.
@@ -39,6 +46,8 @@ struct Shared {
 struct Account {
     paused_until: Mutex<Option<Instant>>,
     quirks: Mutex<HashMap<String, Quirks>>,
+    /// Held while a token is minted, so that parallel calls wait for the one.
+    token: tokio::sync::Mutex<Option<Token>>,
 }
 
 impl Client {
@@ -63,25 +72,33 @@ impl Client {
         Tries::new(self.0.backoff, self.account(&model.provider), model)
     }
 
-    pub(crate) fn output_cap(&self, model: &Model) -> u32 {
-        self.quirks(model).output_cap.unwrap_or(u32::MAX).min(model.output_cap)
+    pub(crate) fn quirks(&self, model: &Model) -> Quirks {
+        self.account(&model.provider).quirks(model)
     }
 
     /// Sends one request, once.
-    pub(crate) async fn send(
-        &self,
-        model: &Model,
-        request: &Request,
-        output_cap: u32,
-    ) -> (Result<Reply, Fault>, Bill) {
-        match self.http(model.provider.reach) {
-            Ok(http) => wire::send(http, model, request, output_cap, self.quirks(model)).await,
-            Err(failure) => (Err(Fault::Final(failure)), Bill::Nothing),
+    pub(crate) async fn send(&self, call: Call<'_>) -> (Result<Reply, Fault>, Bill) {
+        match self.access(&call.model.provider).await {
+            Ok((http, credential)) => call.send(http, credential.as_ref()).await,
+            Err(fault) => (Err(fault), Bill::Nothing),
         }
     }
 
-    fn quirks(&self, model: &Model) -> Quirks {
-        self.account(&model.provider).quirks.lock().get(&model.id).copied().unwrap_or_default()
+    /// The pool to use, and the key or token to show.
+    async fn access(
+        &self,
+        provider: &Provider,
+    ) -> Result<(&reqwest::Client, Option<SecretString>), Fault> {
+        let http = self.http(provider.reach)?;
+        if provider.kind != Kind::Vertex {
+            return Ok((http, provider.key().map(SecretString::from)));
+        }
+        let account = self.account(provider);
+        let mut token = account.token.lock().await;
+        if token.as_ref().is_none_or(|token| token.renew_at <= Instant::now()) {
+            *token = Some(ServiceAccount::of(provider)?.mint(http, provider).await?);
+        }
+        Ok((http, token.as_ref().map(|token| token.secret.clone())))
     }
 
     fn account(&self, provider: &Provider) -> Arc<Account> {
@@ -96,6 +113,12 @@ impl Client {
             Reach::Public => &self.0.public,
         };
         pool.get_or_init(|| connect(reach)).as_ref().map_err(Failure::clone)
+    }
+}
+
+impl Account {
+    fn quirks(&self, model: &Model) -> Quirks {
+        self.quirks.lock().get(&model.id).copied().unwrap_or_default()
     }
 }
 

@@ -11,10 +11,10 @@ use tokio::time::{Instant, sleep_until};
 
 use super::Account;
 use crate::model::Model;
-use crate::wire::Fault;
+use crate::wire::{Fault, Quirks};
 
 /// Times that one call may be reshaped to suit a model.
-const ADAPTATIONS: u32 = 4;
+const ADAPTATIONS: u32 = 6;
 
 /// Waits between tries. Each is twice the last, with jitter, unless the provider names one.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +40,8 @@ impl Default for Backoff {
 
 /// The tries of one call.
 pub(crate) struct Tries<'a> {
+    /// The shape to try next.
+    pub quirks: Quirks,
     model: &'a Model,
     account: Arc<Account>,
     waits: ExponentialBackoff,
@@ -55,7 +57,15 @@ impl<'a> Tries<'a> {
             .with_max_times(backoff.retries)
             .with_jitter()
             .build();
-        Self { model, account, waits, longest: backoff.longest, not_before: None, adaptations: 0 }
+        let (quirks, longest) = (account.quirks(model), backoff.longest);
+        Self { quirks, model, account, waits, longest, not_before: None, adaptations: 0 }
+    }
+
+    /// Only a shape that worked is remembered, so a misread error spoils no later call.
+    pub fn succeeded(self) {
+        if self.adaptations > 0 {
+            self.account.quirks.lock().insert(self.model.id.clone(), self.quirks);
+        }
     }
 
     pub async fn wait(&self) {
@@ -78,7 +88,7 @@ impl<'a> Tries<'a> {
                 if self.adaptations > ADAPTATIONS {
                     return Err(failure);
                 }
-                self.account.quirks.lock().entry(self.model.id.clone()).or_default().learn(quirks);
+                self.quirks = quirks;
                 Ok(())
             }
             Fault::Passing { failure, rate_limit, retry_after } => {

@@ -1,12 +1,13 @@
 //! One turn of a conversation: reserve, send, settle, and again after a passing fault.
 
-use domain::{Failure, Tokens, Usd};
+use domain::{Failure, Usage, Usd};
+use parking_lot::Mutex;
 use serde_json::json;
 
 use super::{Meter, count_call, name_model};
 use crate::CallKey;
 use crate::model::Model;
-use crate::wire::{Bill, Fault, Reply, Request};
+use crate::wire::{Bill, Call, Fault, Quirks, Reply, Request};
 
 impl Meter {
     pub(crate) async fn saved(
@@ -20,67 +21,77 @@ impl Meter {
         Ok(reply.inspect(|_| name_model(&mut self.0.usage.lock(), model)))
     }
 
-    pub(crate) async fn call(
-        &self,
-        model: &Model,
-        request: &Request,
-        key: &CallKey,
-    ) -> Result<Reply, Failure> {
+    pub(crate) async fn call(&self, model: &Model, request: &Request) -> Result<Reply, Failure> {
         let _slot = self.0.in_flight.acquire().await.expect("the semaphore is never closed");
         let mut tries = self.0.client.tries(model);
         loop {
             tries.wait().await;
-            match self.attempt(model, request, key).await? {
-                Ok(reply) => return Ok(reply),
+            match self.attempt(model, request, tries.quirks).await? {
+                Ok(reply) => {
+                    tries.succeeded();
+                    return Ok(reply);
+                }
                 Err(fault) => tries.after(fault)?,
             }
         }
     }
 
+    /// The outer failure is ours, from the ceiling or the journal. The inner is the provider's.
     async fn attempt(
         &self,
         model: &Model,
         request: &Request,
-        key: &CallKey,
+        quirks: Quirks,
     ) -> Result<Result<Reply, Fault>, Failure> {
         let Self(shared) = self;
-        let input = request.most_tokens();
-        let wanted = shared.client.output_cap(model);
-        let room =
-            shared.budget.reserve(wanted, |cap| model.price.worst(input, cap.into())).await?;
+        let wanted = quirks.output_cap.unwrap_or(model.output_cap);
+        let worst = |cap: u32| model.price.worst(request.most_tokens(), cap.into());
+        let room = shared.budget.reserve(wanted, worst).await?;
         shared.journal.reserve(room.worst).await?;
 
-        let (result, bill) = shared.client.send(model, request, room.output_cap).await;
-        let cost = self.count(model, bill, room.worst);
+        let mut tab = Tab { usage: &shared.usage, model, bill: Bill::unknown(request) };
+        let call = Call { model, request, quirks, output_cap: room.output_cap };
+        let result;
+        (result, tab.bill) = shared.client.send(call).await;
+        let cost = match tab.bill {
+            Bill::Unknown(_) => room.worst,
+            Bill::Estimated(_) => tab.cost().min(room.worst),
+            Bill::Nothing | Bill::Reported(..) => tab.cost(),
+        };
+
+        let key = request.key();
         let whole = result.as_ref().ok().filter(|reply| !reply.cut_off).map(|reply| json!(reply));
-        shared.journal.settle(room.worst, cost, whole.as_ref().map(|reply| (key, reply))).await?;
+        shared.journal.settle(room.worst, cost, whole.as_ref().map(|reply| (&key, reply))).await?;
         let squeezed = room.output_cap < wanted;
         room.settle(cost);
-
-        if let Ok(reply) = &result {
-            name_model(&mut shared.usage.lock(), model);
-            if reply.cut_off && squeezed {
-                return Err(shared.budget.reached());
-            }
+        match result {
+            Ok(reply) if reply.cut_off && squeezed => Err(shared.budget.reached()),
+            result => Ok(result),
         }
-        Ok(result)
     }
+}
 
-    /// Adds a call to the usage, and returns what the ceiling must count for it.
-    fn count(&self, model: &Model, bill: Bill, worst: Usd) -> Usd {
-        let price = |tokens| model.price.cost(tokens);
-        let (tokens, cost, estimated) = match bill {
-            Bill::Nothing => (Tokens::default(), Usd::ZERO, false),
-            Bill::Reported(tokens, charge) => {
-                (tokens, charge.unwrap_or_else(|| price(tokens)), false)
-            }
-            Bill::Estimated(tokens) | Bill::Unknown(tokens) => {
-                (tokens, price(tokens).min(worst), true)
-            }
-        };
-        let mut usage = self.0.usage.lock();
-        count_call(&mut usage, model, tokens, cost);
-        usage.estimated |= estimated;
-        if matches!(bill, Bill::Unknown(_)) { worst } else { cost }
+/// Adds a call to the usage when dropped, so that one cancelled in flight is counted too.
+struct Tab<'a> {
+    usage: &'a Mutex<Usage>,
+    model: &'a Model,
+    bill: Bill,
+}
+
+impl Tab<'_> {
+    fn cost(&self) -> Usd {
+        self.bill.charge().unwrap_or_else(|| self.model.price.cost(self.bill.tokens()))
+    }
+}
+
+impl Drop for Tab<'_> {
+    fn drop(&mut self) {
+        let known = self.model.priced || self.bill.charge().is_some();
+        let mut usage = self.usage.lock();
+        count_call(&mut usage, self.bill.tokens(), known.then(|| self.cost()));
+        usage.estimated |= matches!(self.bill, Bill::Estimated(_) | Bill::Unknown(_));
+        if matches!(self.bill, Bill::Reported(..) | Bill::Estimated(_)) {
+            name_model(&mut usage, self.model);
+        }
     }
 }

@@ -89,7 +89,11 @@ impl Meter {
 
     /// Sentences for the summary.
     pub fn notes(&self) -> Vec<String> {
-        self.0.takeover.get().cloned().into_iter().collect()
+        let model = self.model();
+        let effortless =
+            model.effort.is_some() && !self.0.client.quirks(&model).send_effort(&model);
+        let effort = effortless.then(|| format!("`effort` could not be set for {}.", model.id));
+        self.0.takeover.get().cloned().into_iter().chain(effort).collect()
     }
 
     /// Bytes of first prompt that leave half of the model's window to work in, if it is known.
@@ -102,12 +106,13 @@ impl Meter {
     /// The price of one call for each prompt, given in bytes. Tool use would add to it.
     pub fn estimate(&self, prompt_sizes: &[usize]) -> Usage {
         let mut usage = Usage { estimated: true, ..Usage::default() };
-        name_model(&mut usage, &self.0.model);
+        let model = &self.0.model;
+        name_model(&mut usage, model);
         for &size in prompt_sizes {
             let input_tokens = (size as u64).div_ceil(BYTES_PER_TOKEN);
             let tokens =
                 Tokens { input_tokens, output_tokens: TYPICAL_OUTPUT_TOKENS, ..Tokens::default() };
-            count_call(&mut usage, &self.0.model, tokens, self.0.model.price.cost(tokens));
+            count_call(&mut usage, tokens, model.priced.then(|| model.price.cost(tokens)));
         }
         usage
     }
@@ -164,9 +169,8 @@ fn name_model(usage: &mut Usage, model: &Model) {
     }
 }
 
-fn count_call(usage: &mut Usage, model: &Model, tokens: Tokens, cost: Usd) {
+fn count_call(usage: &mut Usage, tokens: Tokens, cost: Option<Usd>) {
     usage.calls += 1;
     usage.tokens += tokens;
-    let known = model.priced || tokens.total() == 0;
-    usage.cost_usd = usage.cost_usd.filter(|_| known).map(|sum| sum + cost);
+    usage.cost_usd = usage.cost_usd.zip(cost).map(|(sum, cost)| sum + cost);
 }

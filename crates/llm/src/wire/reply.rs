@@ -1,27 +1,26 @@
-//! What a provider answered, and what it will charge for that.
+//! What a response of 200 holds: a reply, or else an error, a refusal or nothing at all.
 
-use domain::{FailureKind, Tokens, Usd};
-use genai::chat::{ChatResponse, MessageContent, ToolCall};
+use domain::FailureKind;
+use genai::chat::{ChatResponse, ContentPart, MessageContent, ToolCall};
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
-use super::{Fault, Request, fault};
+use super::refused::Refused;
+use super::{Bill, Call, Fault, fault};
+use crate::Kind;
+use crate::kind::Format;
 use crate::model::Model;
+
+/// Servers that cut a prompt keep at least this much of it. A lower count is not a real one.
+const SMALLEST_WINDOW: u64 = 2000;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Reply {
+    /// Text, calls and reasoning, in the form that the provider wants back.
     pub(super) content: MessageContent,
     pub(super) output_tokens: u64,
+    /// It is not whole, so none of it may be used.
     pub cut_off: bool,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Bill {
-    Nothing,
-    /// The provider's count, and its own figure for the charge if it gave one.
-    Reported(Tokens, Option<Usd>),
-    Estimated(Tokens),
-    /// The request left and no reply was read, so it may have cost its worst case.
-    Unknown(Tokens),
 }
 
 impl Reply {
@@ -32,40 +31,158 @@ impl Reply {
     pub fn text(&self) -> String {
         self.content.texts().concat()
     }
+
+    /// Takes the place of a reply that cannot be replayed, since some servers need turns to alternate.
+    pub fn placeholder(model: &Model) -> Self {
+        let mut content = MessageContent::from_text("(no usable reply)");
+        if model.provider.kind == Kind::Deepseek {
+            content.push(ContentPart::ReasoningContent(String::new()));
+        }
+        Self { content, output_tokens: 0, cut_off: false }
+    }
+
+    pub(super) fn read(
+        raw: &Value,
+        parsed: Option<ChatResponse>,
+        bill: Bill,
+        call: Call<'_>,
+    ) -> Result<Self, Fault> {
+        let Call { model, .. } = call;
+        let provider = &model.provider;
+        if let Some(refused) = Refused::inside(raw) {
+            return Err(refused.sort(provider, Some(call)));
+        }
+        let cut_off = match Ending::of(raw, model.format) {
+            Ending::Refused => return Err(fault::refusal(provider).into()),
+            Ending::WindowFull => return Err(fault::overflow(provider).into()),
+            Ending::CutOff => true,
+            Ending::Whole if model.format.content(raw).is_some() => false,
+            Ending::Whole | Ending::Failed => return Err(Fault::outage(provider, "sent no reply")),
+        };
+        check_prompt_was_read(bill, call)?;
+        let mut content = content(raw, parsed, model);
+        for part in content.iter_mut() {
+            if let ContentPart::ToolCall(call) = part
+                && (call.fn_arguments.is_null() || call.fn_arguments == "")
+            {
+                call.fn_arguments = json!({});
+            }
+        }
+        Ok(Self { content, output_tokens: bill.tokens().output_tokens, cut_off })
+    }
 }
 
-pub(super) fn read(
-    result: genai::Result<ChatResponse>,
-    model: &Model,
-    request: &Request,
-) -> (Result<Reply, Fault>, Bill) {
-    let guess = Tokens { input_tokens: request.likely_tokens(), ..Tokens::default() };
-    let response = match result {
-        Ok(response) => response,
-        Err(error) => {
-            let status = error.status().map(|status| status.as_u16());
-            let bill = if status.is_some() { Bill::Nothing } else { Bill::Unknown(guess) };
-            return (Err(fault::of(model, status)), bill);
+impl Format {
+    /// The part of a response that the model wrote.
+    pub(super) fn content(self, raw: &Value) -> Option<&Value> {
+        let pointer = match self {
+            Self::Chat => "/choices/0/message",
+            Self::Responses | Self::Converse => "/output",
+            Self::Messages => "/content",
+            Self::Gemini => "/candidates/0",
+        };
+        raw.pointer(pointer).filter(|content| !content.is_null())
+    }
+}
+
+enum Ending {
+    Whole,
+    CutOff,
+    WindowFull,
+    Refused,
+    Failed,
+}
+
+impl Ending {
+    fn of(raw: &Value, format: Format) -> Self {
+        let reason = match format {
+            Format::Chat => &raw["choices"][0]["finish_reason"],
+            Format::Responses => {
+                raw.pointer("/incomplete_details/reason").unwrap_or(&raw["status"])
+            }
+            Format::Messages => &raw["stop_reason"],
+            Format::Gemini => &raw["candidates"][0]["finishReason"],
+            Format::Converse => &raw["stopReason"],
+        };
+        let said = |text: &Value| text.as_str().is_some_and(|text| !text.is_empty());
+        let mut parts = items(&raw["output"]).flat_map(|item| items(&item["content"]));
+        let flagged = said(&raw["choices"][0]["message"]["refusal"])
+            || said(&raw["promptFeedback"]["blockReason"])
+            || parts.any(|part| part["type"] == "refusal");
+        match reason.as_str().unwrap_or_default().to_lowercase().as_str() {
+            _ if flagged => Self::Refused,
+            "refusal"
+            | "content_filter"
+            | "content_filtered"
+            | "guardrail_intervened"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii" => Self::Refused,
+            "length" | "max_tokens" | "max_output_tokens" | "incomplete" | "continuation" => {
+                Self::CutOff
+            }
+            "model_context_window_exceeded" | "model_length" => Self::WindowFull,
+            "error"
+            | "failed"
+            | "insufficient_system_resource"
+            | "malformed_function_call"
+            | "malformed_tool_use"
+            | "malformed_model_output"
+            | "schema_enforcement_failed"
+            | "missing_thought_signature" => Self::Failed,
+            _ => Self::Whole,
         }
-    };
-    let raw = response.captured_raw_body.unwrap_or_default();
-    if raw["choices"][0].is_null() {
-        return (Err(fault::of(model, None)), Bill::Nothing);
     }
-    let count = |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok());
-    let output_tokens =
-        count(response.usage.completion_tokens).unwrap_or(response.content.size() as u64);
-    let bill = match count(response.usage.prompt_tokens) {
-        Some(input_tokens) => Bill::Reported(Tokens { input_tokens, output_tokens, ..guess }, None),
-        None => Bill::Estimated(Tokens { output_tokens, ..guess }),
-    };
-    if raw["choices"][0]["message"]["refusal"].is_string() {
-        let message = format!(
-            "{} declined the request. An administrator can choose another `model`.",
-            model.id
-        );
-        return (Err(Fault::Final(FailureKind::Refusal.because(message))), bill);
+}
+
+/// Some local servers drop what does not fit their window, and say so only in the count.
+fn check_prompt_was_read(bill: Bill, Call { model, request, .. }: Call<'_>) -> Result<(), Fault> {
+    match (model.provider.kind, bill) {
+        (Kind::OpenaiCompatible, Bill::Reported(tokens, _))
+            if (SMALLEST_WINDOW..request.fewest_tokens()).contains(&tokens.input_tokens) =>
+        {
+            let problem = format!("read only {} tokens of a longer prompt", tokens.input_tokens);
+            let remedy = "Whoever runs it can raise its context length.";
+            Err(model.provider.failure(FailureKind::ContextWindow, &problem, remedy).into())
+        }
+        _ => Ok(()),
     }
-    let cut_off = response.stop_reason.is_some_and(|reason| reason.is_max_tokens());
-    (Ok(Reply { content: response.content, output_tokens, cut_off }), bill)
+}
+
+fn content(raw: &Value, parsed: Option<ChatResponse>, model: &Model) -> MessageContent {
+    let (mut content, reasoning) = match parsed {
+        Some(parsed) => (parsed.content, parsed.reasoning_content),
+        None => (MessageContent::from_tool_calls(salvage_calls(raw)), None),
+    };
+    // DeepSeek needs its reasoning back and Groq refuses it, so it returns only as it came.
+    let reasoning = match model.provider.kind {
+        Kind::Mistral => reasoning,
+        _ => raw["choices"][0]["message"]["reasoning_content"].as_str().map(str::to_owned),
+    };
+    content.extend(reasoning.map(ContentPart::ReasoningContent));
+    content
+}
+
+/// genai gives up on a whole response over one call with no id, or arguments that are not JSON.
+fn salvage_calls(raw: &Value) -> Vec<ToolCall> {
+    let calls = items(&raw["choices"][0]["message"]["tool_calls"]).chain(items(&raw["output"]));
+    let salvage = |(index, call): (usize, &Value)| {
+        let function = call.get("function").unwrap_or(call);
+        let id = call["call_id"].as_str().or(call["id"].as_str());
+        let arguments = &function["arguments"];
+        let decoded = arguments.as_str().and_then(|text| serde_json::from_str(text).ok());
+        Some(ToolCall {
+            call_id: id.map_or_else(|| format!("call_{index}"), str::to_owned),
+            fn_name: function["name"].as_str()?.to_owned(),
+            fn_arguments: decoded.unwrap_or_else(|| arguments.clone()),
+            thought_signatures: None,
+        })
+    };
+    calls.enumerate().filter_map(salvage).collect()
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }

@@ -1,6 +1,7 @@
 //! A conversation so far, with its size and its key kept up as it grows.
 
-use genai::chat::{ChatMessage, ChatRequest};
+use genai::chat::{ChatMessage, ChatRequest, ContentPart};
+use serde_json::json;
 
 use super::Reply;
 use crate::meter::BYTES_PER_TOKEN;
@@ -9,9 +10,12 @@ use crate::{CallKey, Tool};
 
 /// Covers what a provider adds unseen, such as its own instructions on tool use.
 const HIDDEN_TOKENS: u64 = 2048;
+/// Few tokens hold a longer run of letters and digits than this.
+const LONGEST_TOKEN: usize = 12;
 
 pub(crate) struct Request {
     chat: ChatRequest,
+    prefix: CallKey,
     key: CallKey,
     /// Its size as JSON, whose punctuation outweighs the markers around each message.
     bytes: u64,
@@ -27,29 +31,32 @@ impl Request {
                 .with_schema(tool.schema.clone())
         });
         let chat = ChatRequest {
-            system: Some(system.to_owned()),
             tools: (!tools.is_empty()).then(|| offered.collect()),
-            ..ChatRequest::default()
+            ..ChatRequest::new(vec![ChatMessage::system(system)])
         };
         let provider = &model.provider;
         let key = CallKey::of(&(provider.kind, &provider.base_url, &model.id, model.effort, &chat));
-        let bytes = serde_json::json!(chat).to_string().len() as u64;
-        Self { chat, key, bytes, replayed_tokens: 0 }
+        let bytes = json!(chat).to_string().len() as u64;
+        Self { chat, prefix: key, key, bytes, replayed_tokens: 0 }
     }
 
     pub fn push(&mut self, message: ChatMessage) {
         self.key = CallKey::of(&(self.key.as_bytes(), &message));
-        self.bytes += serde_json::json!(message).to_string().len() as u64;
+        self.bytes += json!(message).to_string().len() as u64;
         self.chat.messages.push(message);
     }
 
-    pub fn push_reply(&mut self, reply: Reply) {
-        self.replayed_tokens += reply.output_tokens;
+    pub fn push_reply(&mut self, mut reply: Reply) {
+        for part in reply.content.iter_mut() {
+            // Servers refuse a history that holds the malformed arguments they sent themselves.
+            if let ContentPart::ToolCall(call) = part
+                && !call.fn_arguments.is_object()
+            {
+                call.fn_arguments = json!({});
+            }
+        }
+        self.replayed_tokens = self.replayed_tokens.saturating_add(reply.output_tokens);
         self.push(ChatMessage::assistant(reply.content));
-    }
-
-    pub fn chat(&self) -> &ChatRequest {
-        &self.chat
     }
 
     pub fn key(&self) -> CallKey {
@@ -58,10 +65,31 @@ impl Request {
 
     /// No tokenizer makes more than one token of a byte.
     pub fn most_tokens(&self) -> u64 {
-        self.bytes + self.replayed_tokens + HIDDEN_TOKENS
+        self.replayed_tokens.saturating_add(self.bytes + HIDDEN_TOKENS)
     }
 
-    pub fn likely_tokens(&self) -> u64 {
+    pub(super) fn likely_tokens(&self) -> u64 {
         self.bytes.div_ceil(BYTES_PER_TOKEN)
+    }
+
+    /// A token for each word of the text and the tool results, and none for anything between.
+    pub(super) fn fewest_tokens(&self) -> u64 {
+        let parts = self.chat.messages.iter().flat_map(|message| message.content.iter());
+        let texts = parts.filter_map(|part| match part {
+            ContentPart::Text(text) => Some(text),
+            ContentPart::ToolResponse(result) => Some(&result.content),
+            _ => None,
+        });
+        let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        words.map(|word| word.len().div_ceil(LONGEST_TOKEN) as u64).sum()
+    }
+
+    pub(super) fn chat(&self) -> &ChatRequest {
+        &self.chat
+    }
+
+    /// The same for requests that share a model, system prompt and tools, and so a cache entry.
+    pub(super) fn prefix(&self) -> CallKey {
+        self.prefix
     }
 }

@@ -1,0 +1,98 @@
+//! Stands between genai and a server that a tenant chose.
+//!
+//! genai reads a whole response into memory, with no limit and no hook for one, so an endless
+//! reply could take down a worker that other tenants share. Such a call is therefore sent to a
+//! loopback port that lives as long as the call, and forwarded from there with a bounded read.
+//!
+//! Invariant: the port forwards to one fixed address and adds no credential.
+
+use axum::Router;
+use axum::body::Body;
+use axum::http::{HeaderMap, StatusCode, header};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use url::Url;
+
+use super::http::{Trouble, fetch};
+
+/// Runs `exchange` with a client and an address that lead to `url` by way of `upstream`.
+pub(super) async fn through<F: Future>(
+    upstream: &reqwest::Client,
+    url: Url,
+    exchange: impl FnOnce(reqwest::Client, String) -> F,
+) -> Result<F::Output, Trouble> {
+    let listener = TcpListener::bind("127.0.0.1:0").await.map_err(|_| Trouble::Unsent)?;
+    let address = listener.local_addr().map_err(|_| Trouble::Unsent)?;
+    // With no certificates to load, a client is cheap to make.
+    let local = reqwest::Client::builder().no_proxy().tls_certs_only([]).build();
+    let local = local.map_err(|_| Trouble::Unsent)?;
+
+    let (report, mut troubles) = mpsc::channel(1);
+    let upstream = upstream.clone();
+    let forward = move |mut headers: HeaderMap, body: Body| async move {
+        headers.remove(header::HOST);
+        let body = reqwest::Body::wrap_stream(body.into_data_stream());
+        match fetch(upstream.post(url).headers(headers).body(body)).await {
+            Ok(reply) => Ok(([(header::CONTENT_TYPE, "application/json")], reply)),
+            Err(trouble) => {
+                // The call may have been dropped meanwhile.
+                report.send(trouble).await.ok();
+                Err(StatusCode::BAD_GATEWAY)
+            }
+        }
+    };
+    tokio::select! {
+        // Trouble is reported before the empty response that follows it, and must win.
+        biased;
+        Some(trouble) = troubles.recv() => Err(trouble),
+        output = exchange(local, format!("http://{address}")) => Ok(output),
+        _ = axum::serve(listener, Router::new().fallback(forward)) => Err(Trouble::Unsent),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::convert::Infallible;
+
+    use axum::routing::post;
+    use futures::stream;
+
+    use super::*;
+
+    async fn relayed(routes: Router) -> Result<String, Trouble> {
+        let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let url = format!("http://{}/chat", listener.local_addr().unwrap()).parse().unwrap();
+        tokio::spawn(axum::serve(listener, routes).into_future());
+        let exchange = async |http: reqwest::Client, url: String| {
+            let sent = http.post(url).header("x-api-key", "key").body("hello").send();
+            sent.await.unwrap().text().await.unwrap()
+        };
+        through(&reqwest::Client::new(), url, exchange).await
+    }
+
+    #[tokio::test]
+    async fn a_request_and_its_reply_pass_unchanged() {
+        let echo = async |headers: HeaderMap, body: String| {
+            format!("{:?} {:?} {body}", headers["x-api-key"], headers["content-length"])
+        };
+        let reply = relayed(Router::new().route("/chat", post(echo))).await;
+        assert_eq!(reply.unwrap(), r#""key" "5" hello"#);
+    }
+
+    #[tokio::test]
+    async fn an_error_keeps_its_status() {
+        let reply = relayed(Router::new()).await;
+        assert!(matches!(reply, Err(Trouble::Refused { status, .. }) if status == 404));
+    }
+
+    #[tokio::test]
+    async fn a_reply_is_dropped_as_soon_as_it_passes_the_limit() {
+        // The body never ends, so only a reader that stops at the limit returns.
+        let endless = async || {
+            let chunks = stream::iter(vec![Ok::<_, Infallible>(vec![b' '; 1 << 20]); 9]);
+            Body::from_stream(futures::StreamExt::chain(chunks, stream::pending()))
+        };
+        let reply = relayed(Router::new().route("/chat", post(endless))).await;
+        assert!(matches!(reply, Err(Trouble::TooLarge)));
+    }
+}
