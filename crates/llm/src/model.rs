@@ -4,12 +4,8 @@ use domain::settings::Effort;
 use domain::{Failure, ReviewSettings};
 use genai::adapter::AdapterKind;
 
-<<<<<<< HEAD
-use crate::Provider;
 use crate::cli::Program;
-=======
 use crate::kind::{ALIASES, Format};
->>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
 use crate::price::Price;
 use crate::{Kind, Provider, catalogue};
 
@@ -43,7 +39,6 @@ impl Model {
         settings: &ReviewSettings,
     ) -> Result<Self, Failure> {
         provider.validate()?;
-<<<<<<< HEAD
         Self::describe(provider, name, settings)
     }
 
@@ -53,16 +48,12 @@ impl Model {
         name: &str,
         settings: &ReviewSettings,
     ) -> Result<Self, Failure> {
-        if matches!(name, "cheap" | "default" | "deep") {
-            return Err(provider.misconfigured("needs a model id in `model`"));
-=======
         let (kind, name) = (provider.kind, name.trim());
         let id = kind.alias(name).unwrap_or(name);
         if id.is_empty() || ALIASES.contains(&id) {
             return Err(
                 provider.misconfigured("has no model aliases, so `model` must be a model id")
             );
->>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
         }
         let (format, adapter) = match kind {
             Kind::Vertex if id.starts_with("claude") => (Format::Messages, AdapterKind::Vertex),
@@ -74,14 +65,10 @@ impl Model {
         let price = own_rates.copied().map(Price::flat).or(entry.map(|entry| entry.price));
         Ok(Self {
             provider: provider.clone(),
-<<<<<<< HEAD
             program: None,
-            id: name.to_owned(),
-=======
             id: id.to_owned(),
             format,
             adapter,
->>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
             effort: settings.effort,
             priced: price.is_some(),
             price: price.unwrap_or_else(catalogue::dearest),

@@ -16,14 +16,9 @@ pub use self::tries::Backoff;
 use self::tries::Tries;
 use crate::model::Model;
 use crate::reach::PublicResolver;
-<<<<<<< HEAD
-use crate::wire::{self, Bill, Fault, Quirks, Reply, Request};
-use crate::{CallKey, Clis, Provider, Reach};
-=======
 use crate::vertex::{ServiceAccount, Token};
 use crate::wire::{Bill, Call, Fault, Quirks, Reply};
-use crate::{CallKey, Kind, Provider, Reach};
->>>>>>> d22ac54 (Speak to every provider, and price calls from a catalogue)
+use crate::{CallKey, Clis, Kind, Provider, Reach};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Replies are not streamed, so this covers all of a long think.

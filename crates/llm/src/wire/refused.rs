@@ -23,6 +23,7 @@ const QUOTA: &[&str] = &[
     "api usage limits",
     "spend_limit",
     "perday",
+    "too many tokens per day",
 ];
 const BAD_KEY: &[&str] = &["api key not valid", "api_key_invalid", "incorrect api key"];
 const FILTERED: &[&str] = &["content_filter", "content_policy", "moderation"];
