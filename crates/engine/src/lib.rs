@@ -1,1 +1,36 @@
-//! A change in, an outcome out.
+//! A change in, an outcome out: plan, find, anchor, verify, decide.
+//!
+//! This crate knows nothing of GitHub or the database. It sees git trees, a meter for model
+//! calls, and the ledger of what the pull request was told before.
+//!
+//! Invariant: the model only reads and reports. Code places, filters and decides.
+
+mod anchor;
+mod ask;
+mod code;
+mod decide;
+mod find;
+mod ledger;
+mod plan;
+mod prompt;
+mod quote;
+mod reply;
+mod review;
+mod text;
+mod tools;
+mod verify;
+
+use domain::{Failure, FailureKind};
+
+pub use ledger::follow;
+pub use review::{Request, Reviewed, review};
+pub use text::redact;
+
+/// Runs work that reads git or scans much text, away from the async threads.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    tokio::task::spawn_blocking(work).await.map_err(|_| {
+        FailureKind::Internal.because("The review stopped on a fault of ours. Tell the operator.")
+    })?
+}

@@ -1,0 +1,122 @@
+//! Gets a report out of a model, within the review's time.
+//!
+//! Invariant: an unreadable reply gets one request for repair, and is then forgotten, so that the
+//! next run does not replay it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use domain::{Failure, FailureKind};
+use llm::{Answer, Conversation, Meter, Task, Toolbox};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep_until};
+
+use crate::blocking;
+use crate::reply::{Report, Unreadable};
+
+const REPAIR: &str = include_str!("../prompts/repair.txt");
+/// Models miss more in a longer diff, however large their window.
+const MAX_PROMPT_BYTES: usize = 56 * 1024;
+/// Below this a window holds no useful review, and the provider may as well say so.
+const MIN_ROOM: usize = 2048;
+
+/// Clones share one stop signal.
+#[derive(Clone)]
+pub struct Asker {
+    meter: Meter,
+    toolbox: Arc<dyn Toolbox>,
+    started: Instant,
+    timeout_secs: u32,
+    /// How much of the time-out may pass before this asker gives up.
+    share: f64,
+    /// Set by a failure that every other call would meet too.
+    stop: watch::Sender<Option<Failure>>,
+}
+
+impl Asker {
+    /// The clock starts now. A time-out of 0 is none.
+    pub fn new(meter: &Meter, toolbox: Arc<dyn Toolbox>, timeout_secs: u32) -> Self {
+        let (started, stop) = (Instant::now(), watch::Sender::default());
+        Self { meter: meter.clone(), toolbox, started, timeout_secs, share: 1.0, stop }
+    }
+
+    /// One that gives up after `share` of the time-out.
+    pub fn hurried(&self, share: f64) -> Self {
+        Self { share, ..self.clone() }
+    }
+
+    /// The bytes that tool schemas add to a request for an `R`.
+    pub fn schema_size<R: Report>(&self) -> usize {
+        let tools = self.toolbox.tools().into_iter().chain([R::tool()]);
+        tools.map(|tool| tool.description.len() + tool.schema.to_string().len()).sum()
+    }
+
+    /// The bytes left for code in a request for an `R` that holds `fixed` bytes of other text.
+    pub fn room<R: Report>(&self, fixed: usize) -> usize {
+        let window = self.meter.prompt_budget().unwrap_or(usize::MAX);
+        window.saturating_sub(fixed + self.schema_size::<R>()).clamp(MIN_ROOM, MAX_PROMPT_BYTES)
+    }
+
+    pub async fn ask<R: Report>(
+        &self,
+        system: &str,
+        prompt: String,
+    ) -> Result<(R, Conversation), Failure> {
+        let (system, toolbox) = (system.to_owned(), Arc::clone(&self.toolbox));
+        let mut conversation =
+            self.meter.converse(Task { system, prompt, toolbox, report: R::tool() });
+        let mut report = self.read(conversation.answer()).await?;
+        if let Err(fault) = report {
+            let repair =
+                REPAIR.replace("{tool}", &R::tool().name).replace("{fault}", &fault.to_string());
+            let repaired = self.read(conversation.retry(&repair)).await;
+            if !matches!(repaired, Ok(Ok(_))) {
+                conversation.discard().await;
+            }
+            report = repaired?;
+        }
+        Ok((report?, conversation))
+    }
+
+    /// A second report from a model that gave a usable first one.
+    pub async fn ask_again<R: Report>(
+        &self,
+        conversation: &mut Conversation,
+        feedback: &str,
+    ) -> Result<R, Failure> {
+        Ok(self.read(conversation.retry(feedback)).await??)
+    }
+
+    async fn read<R: Report>(
+        &self,
+        answer: impl Future<Output = Result<Answer, Failure>>,
+    ) -> Result<Result<R, Unreadable>, Failure> {
+        let answer = tokio::select! {
+            biased;
+            failure = self.stopped() => Err(failure),
+            failure = self.timed_out(), if self.timeout_secs > 0 => Err(failure),
+            answer = answer => answer,
+        };
+        let answer = answer.inspect_err(|failure| {
+            if matches!(failure.reason, FailureKind::KeyRejected | FailureKind::QuotaSpent) {
+                self.stop.send_replace(Some(failure.clone()));
+            }
+        })?;
+        blocking(|| Ok(R::read(answer))).await
+    }
+
+    async fn stopped(&self) -> Failure {
+        let mut stop = self.stop.subscribe();
+        let failure = stop.wait_for(Option::is_some).await.ok().and_then(|set| set.clone());
+        failure.expect("`self` holds the sender")
+    }
+
+    async fn timed_out(&self) -> Failure {
+        let seconds = self.timeout_secs;
+        sleep_until(self.started + Duration::from_secs(seconds.into()).mul_f64(self.share)).await;
+        FailureKind::Timeout.because(format!(
+            "The model did not finish within the time-out of {seconds} s. Run the review again, \
+             or have an administrator raise `timeout_secs`."
+        ))
+    }
+}

@@ -1,0 +1,111 @@
+//! The code that one review may look at.
+//!
+//! Invariant: the plan, the tools and the anchors all ask [`Code::barred`], so a file that must
+//! not reach a model reaches it by no path.
+
+mod source;
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use domain::ReviewSettings;
+use domain::settings::PathGlobs;
+use parking_lot::Mutex;
+use repo::{Change, ChangedFile};
+
+pub use self::source::Source;
+
+static CREDENTIALS: LazyLock<FileNames> = LazyLock::new(|| {
+    FileNames::new(
+        ".env .env.* *.env .envrc *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx \
+         id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd \
+         .git-credentials .dockercfg credentials credentials.json credentials.toml kubeconfig \
+         secrets.json secrets.toml secrets.yaml secrets.yml service-account*.json *.tfstate \
+         *.tfstate.backup !*.example !*.sample !*.template !*.dist !example.env !sample.env",
+    )
+});
+
+pub struct Code {
+    pub change: Change,
+    include: PathGlobs,
+    exclude: PathGlobs,
+    /// Both names of each renamed file that is private under one of them, with the reason.
+    private_renames: HashMap<String, &'static str>,
+    sources: Mutex<HashMap<String, Option<Arc<Source>>>>,
+}
+
+impl Code {
+    pub fn new(change: Change, settings: &ReviewSettings) -> Self {
+        let exclude = settings.path_exclude.clone();
+        let mut private_renames = HashMap::new();
+        for file in &change.files {
+            if let Some(old) = &file.old_path
+                && let Some(why) = private(&exclude, old).or_else(|| private(&exclude, &file.path))
+            {
+                private_renames.extend([(old.clone(), why), (file.path.clone(), why)]);
+            }
+        }
+        let include = settings.path_include.clone();
+        Self { change, include, exclude, private_renames, sources: Mutex::default() }
+    }
+
+    /// Why no model may see this file, if none may.
+    pub fn barred(&self, path: &str) -> Option<&'static str> {
+        let is_included = self.include.is_empty() || self.include.matches(path);
+        private(&self.exclude, path)
+            .or_else(|| self.private_renames.get(path).copied())
+            .or((!is_included).then_some("outside path_include"))
+    }
+
+    /// Whether `path_exclude` covers all that a folder holds.
+    pub fn excludes_folder(&self, path: &str) -> bool {
+        self.exclude.matches(&format!("{path}/_"))
+    }
+
+    pub fn changed(&self, path: &str) -> Option<&ChangedFile> {
+        let files = &self.change.files;
+        files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &files[at])
+    }
+
+    /// A changed file, or any other in the head, unless it is barred. Blocks.
+    pub fn source(&self, path: &str) -> repo::Result<Option<Arc<Source>>> {
+        if self.barred(path).is_some() {
+            return Ok(None);
+        }
+        if let Some(loaded) = self.sources.lock().get(path) {
+            return Ok(loaded.clone());
+        }
+        let source = Source::load(&self.change, path, self.changed(path))?.map(Arc::new);
+        self.sources.lock().insert(path.to_owned(), source.clone());
+        Ok(source)
+    }
+}
+
+fn private(exclude: &PathGlobs, path: &str) -> Option<&'static str> {
+    if exclude.matches(path) {
+        Some("excluded")
+    } else {
+        CREDENTIALS.matches(path).then_some("may hold credentials")
+    }
+}
+
+/// A path as git spells it, from one that a model wrote.
+pub fn tidy_path(path: &str) -> String {
+    let names = path.split('/').filter(|name| !matches!(*name, "" | "."));
+    names.collect::<Vec<_>>().join("/")
+}
+
+/// Patterns for the last part of a path, in any letter case.
+pub struct FileNames(PathGlobs);
+
+impl FileNames {
+    /// `patterns` are in lower case, with spaces between them.
+    pub fn new(patterns: &'static str) -> Self {
+        let patterns: Vec<_> = patterns.split_whitespace().map(str::to_owned).collect();
+        Self(patterns.try_into().expect("built-in patterns compile"))
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.0.matches(&path.rsplit('/').next().unwrap_or(path).to_lowercase())
+    }
+}

@@ -1,0 +1,266 @@
+//! Decides which findings stand: what is new, what was said before, and what the verdicts mean.
+//!
+//! A model words one defect differently on every run, so a finding is known by the code that it
+//! quotes and the family of its category.
+//!
+//! Invariant: a finding that would block is hidden only by a person, a setting that someone chose,
+//! or the verifier's counter-evidence.
+
+use std::cmp::Reverse;
+
+use domain::verdict::Gate;
+use domain::{
+    DropReason, Dropped, Entry, Finding, FindingId, Ledger, ReviewSettings, Severity, State,
+};
+
+use crate::code::Code;
+use crate::quote::Span;
+use crate::reply::Verdict;
+use crate::verify::Exhibit;
+
+/// Below this, the reviewer itself does not believe a finding.
+const MIN_CONFIDENCE: f32 = 0.4;
+/// Past this many open findings, only those that block are added.
+const MAX_OPEN: usize = 200;
+const MAX_CLOSED: usize = 200;
+
+/// The ledger while a review works on it, and what the review has dropped.
+#[derive(Clone)]
+pub struct Docket {
+    pub ledger: Ledger,
+    pub dropped: Vec<Dropped>,
+    settings: ReviewSettings,
+}
+
+/// A finding that awaits a verdict.
+pub struct Case {
+    pub exhibit: Exhibit,
+    /// The version of the code that the verdict is on.
+    version: u32,
+    subject: Subject,
+}
+
+enum Subject {
+    /// `same_as` is the entry that it would reopen, or make more severe.
+    Candidate {
+        entry: Box<Entry>,
+        same_as: Option<usize>,
+    },
+    Earlier {
+        index: usize,
+        reported_again: bool,
+    },
+}
+
+impl Docket {
+    pub fn new(ledger: Ledger, settings: &ReviewSettings) -> Self {
+        Self { ledger, dropped: Vec::new(), settings: settings.clone() }
+    }
+
+    /// Takes out the open findings that the settings now hide. They were not fixed, so they leave
+    /// no entry, and are found anew if the settings change back.
+    pub fn retire_hidden(&mut self, code: &Code) {
+        for entry in std::mem::take(&mut self.ledger.entries) {
+            let barred = code.barred(&entry.finding.path).map(|why| (DropReason::Suppressed, why));
+            match barred.or_else(|| self.hidden(&entry.finding)) {
+                Some((reason, why)) if entry.state == State::Open => {
+                    self.record(&entry.finding, reason, why);
+                }
+                _ => self.ledger.entries.push(entry),
+            }
+        }
+    }
+
+    /// What needs a verdict: earlier findings first, then candidates. Blocks.
+    pub fn cases(
+        &mut self,
+        code: &Code,
+        candidates: Vec<Entry>,
+        change_version: u32,
+        rejudge: bool,
+    ) -> repo::Result<Vec<Case>> {
+        let case = |finding: &Finding, subject: Subject| -> repo::Result<Option<Case>> {
+            let source = code.source(&finding.path)?.filter(|source| source.readable);
+            Ok(source.map(|source| {
+                // A finding in a file that the change leaves alone is mended somewhere else.
+                let version = source.version ^ if source.in_change { 0 } else { change_version };
+                let earlier = matches!(subject, Subject::Earlier { .. }).then_some(version);
+                Case { exhibit: Exhibit::new(code, &source, finding, earlier), version, subject }
+            }))
+        };
+        let candidates = merge(candidates);
+        let mut cases = Vec::new();
+        for (index, entry) in self.ledger.entries.iter().enumerate() {
+            if entry.state == State::Open {
+                let reported_again = candidates.iter().any(|new| is_same(new, entry));
+                let case = case(&entry.finding, Subject::Earlier { index, reported_again })?;
+                cases.extend(case.filter(|case| rejudge || case.version != entry.trace.judged));
+            }
+        }
+        for entry in candidates {
+            let finding = entry.finding.clone();
+            let same_as = self.earlier_entry(&entry);
+            let known = same_as.map(|index| &self.ledger.entries[index]);
+            let Some(case) = case(&finding, Subject::Candidate { entry: entry.into(), same_as })?
+            else {
+                continue;
+            };
+            let is_news = known.is_none_or(|known| {
+                let is_stale = rejudge || case.version != known.trace.judged;
+                known.state != State::Open || is_stale && finding.severity > known.finding.severity
+            });
+            if let Some(State::Dismissed { by, .. }) = known.map(|known| &known.state) {
+                self.record(&finding, DropReason::Dismissed, &format!("dismissed by {by}"));
+            } else if is_news && self.passes(&finding) {
+                cases.push(case);
+            }
+        }
+        Ok(cases)
+    }
+
+    /// Applies the verifier's word on a case, or its silence.
+    pub fn settle(&mut self, case: Case, verdict: Option<Verdict>) {
+        match (case.subject, verdict) {
+            (Subject::Earlier { .. }, None) => {}
+            // It has been told at its severity, and would sink a step with every push.
+            (Subject::Earlier { index, .. }, Some(Verdict::Confirm | Verdict::Downgrade)) => {
+                let entry = &mut self.ledger.entries[index];
+                (entry.trace.judged, entry.finding.verified) = (case.version, true);
+            }
+            (Subject::Earlier { index, .. }, Some(Verdict::Fixed | Verdict::Reject { .. })) => {
+                self.ledger.entries[index].state = State::Fixed;
+            }
+            (Subject::Candidate { entry, .. }, Some(Verdict::Reject { counter_evidence })) => {
+                self.record(&entry.finding, DropReason::Rejected, &counter_evidence);
+            }
+            (Subject::Candidate { mut entry, same_as }, verdict) => {
+                entry.trace.judged = case.version;
+                let finding = &mut entry.finding;
+                finding.verified = matches!(verdict, Some(Verdict::Confirm | Verdict::Downgrade));
+                if verdict == Some(Verdict::Downgrade) {
+                    finding.severity = one_lower(finding.severity);
+                }
+                if self.passes(finding) {
+                    self.admit(*entry, same_as);
+                }
+            }
+        }
+    }
+
+    /// With no verifier, an earlier finding is fixed when a complete reading no longer reports it.
+    pub fn settle_unverified(&mut self, case: Case, is_complete: bool) {
+        match case.subject {
+            Subject::Earlier { index, reported_again: true } => {
+                self.ledger.entries[index].trace.judged = case.version;
+            }
+            Subject::Earlier { .. } => self.settle(case, is_complete.then_some(Verdict::Fixed)),
+            Subject::Candidate { .. } => self.settle(case, None),
+        }
+    }
+
+    /// Forgets the oldest fixed findings and lapsed dismissals past the limit. A
+    /// dismissal that holds is kept, since its finding would come back.
+    pub fn prune(&mut self) {
+        let entries = &mut self.ledger.entries;
+        let is_spent = |entry: &Entry| entry.state == State::Fixed || entry.trace.gone;
+        let mut excess =
+            entries.iter().filter(|it| is_spent(it)).count().saturating_sub(MAX_CLOSED);
+        entries.retain(|entry| {
+            let goes = excess > 0 && is_spent(entry);
+            excess -= usize::from(goes);
+            !goes
+        });
+    }
+
+    fn earlier_entry(&self, candidate: &Entry) -> Option<usize> {
+        let is_back = |entry: &Entry| {
+            entry.state == State::Fixed
+                && entry.trace.gone
+                && entry.finding.id == candidate.finding.id
+        };
+        let entries = self.ledger.entries.iter().enumerate();
+        let same = entries.filter(|(_, entry)| is_same(candidate, entry) || is_back(entry));
+        same.min_by_key(|(_, entry)| entry.state == State::Fixed).map(|(index, _)| index)
+    }
+
+    fn admit(&mut self, mut entry: Entry, same_as: Option<usize>) {
+        let entries = &mut self.ledger.entries;
+        if let Some(known) = same_as.map(|index| &mut entries[index]) {
+            let is_open = known.state == State::Open;
+            if !is_open || entry.finding.severity > known.finding.severity {
+                entry.finding.id = known.finding.id.clone();
+                entry.posted = is_open && known.posted;
+                *known = entry;
+            }
+            return;
+        }
+        let finding = &mut entry.finding;
+        let mut occurrence = 0;
+        while entries.iter().any(|other| other.finding.id == finding.id) {
+            occurrence += 1;
+            finding.id =
+                FindingId::new(&finding.path, &finding.evidence, finding.category, occurrence);
+        }
+        if self.ledger.open().count() < MAX_OPEN || self.blocks(finding) {
+            self.ledger.entries.push(entry);
+        } else {
+            let why = format!("{MAX_OPEN} findings are open already, and this one does not block");
+            self.record(finding, DropReason::BelowThreshold, &why);
+        }
+    }
+
+    /// Whether the settings let a finding through. If not, it is recorded as dropped.
+    fn passes(&mut self, finding: &Finding) -> bool {
+        self.hidden(finding).map(|(reason, why)| self.record(finding, reason, why)).is_none()
+    }
+
+    fn hidden(&self, finding: &Finding) -> Option<(DropReason, &'static str)> {
+        if finding.confidence < MIN_CONFIDENCE && !self.blocks(finding) {
+            Some((DropReason::LowConfidence, "the reviewer doubted it"))
+        } else if finding.severity < self.settings.severity_threshold {
+            Some((DropReason::BelowThreshold, "below severity_threshold"))
+        } else if self.settings.suppress.iter().any(|rule| rule.covers(finding)) {
+            Some((DropReason::Suppressed, "matches suppress"))
+        } else {
+            None
+        }
+    }
+
+    fn blocks(&self, finding: &Finding) -> bool {
+        Gate::from(&self.settings).is_blocking(finding)
+    }
+
+    fn record(&mut self, finding: &Finding, reason: DropReason, detail: &str) {
+        let (path, title) = (Some(finding.path.clone()), finding.title.clone());
+        self.dropped.push(Dropped { path, title, reason, detail: detail.to_owned() });
+    }
+}
+
+/// One candidate for each defect: the most severe, and of those the most confident.
+fn merge(mut candidates: Vec<Entry>) -> Vec<Entry> {
+    candidates.sort_by(|a, b| b.finding.confidence.total_cmp(&a.finding.confidence));
+    candidates.sort_by_key(|entry| Reverse(entry.finding.severity));
+    let mut merged = Vec::new();
+    for candidate in candidates {
+        if !merged.iter().any(|kept| is_same(&candidate, kept)) {
+            merged.push(candidate);
+        }
+    }
+    merged
+}
+
+fn is_same(candidate: &Entry, entry: &Entry) -> bool {
+    let span = |finding: &Finding| Span { start: finding.line, end: finding.end_line };
+    let (a, b) = (&candidate.finding, &entry.finding);
+    !entry.trace.gone
+        && span(a).overlaps(span(b))
+        && (a.side, a.category.family(), &a.path) == (b.side, b.category.family(), &b.path)
+}
+
+fn one_lower(severity: Severity) -> Severity {
+    match severity {
+        Severity::Critical => Severity::Major,
+        Severity::Major => Severity::Minor,
+        Severity::Minor | Severity::Info => Severity::Info,
+    }
+}

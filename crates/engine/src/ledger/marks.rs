@@ -1,0 +1,106 @@
+//! Knows a finding's code again after edits, by hashes of its lines and of those around it.
+//!
+//! Files repeat lines such as `return None`, and a finding must not jump to a copy when its own
+//! line is fixed.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use domain::{Side, Trace};
+
+use crate::code::Source;
+use crate::quote::Span;
+use crate::text::fingerprint;
+
+/// Lines above, and lines below, that make up a quote's surroundings.
+const NEIGHBORS: usize = 2;
+
+/// The lines of one side of a file that are not blank.
+pub struct Marks<'a> {
+    source: &'a Source,
+    side: Side,
+    numbers: Vec<u32>,
+    texts: Vec<&'a str>,
+    hashes: &'a [u32],
+}
+
+impl<'a> Marks<'a> {
+    pub fn of(source: &'a Source, side: Side) -> Self {
+        let squeezed = source.squeezed(side);
+        let (numbers, texts) = squeezed.lines().unzip();
+        Self { source, side, numbers, texts, hashes: squeezed.hashes() }
+    }
+
+    /// The trace of code that is yet to be judged.
+    pub fn trace(&self, span: Span) -> Trace {
+        let start = self.numbers.partition_point(|&number| number < span.start);
+        let end = self.numbers.partition_point(|&number| number <= span.end);
+        let lines = self.hashes[start..end].to_vec();
+        Trace {
+            above: self.above(start),
+            below: self.below(end),
+            copies: self.copies(&lines).len() as u32,
+            lines,
+            in_change: self.source.in_change,
+            judged: 0,
+            gone: false,
+        }
+    }
+
+    /// Where the traced lines are, unchanged. `near` is where they were last seen in this file,
+    /// if they were; without it, or when a copy has gone, a neighbor must vouch for them.
+    pub fn find(&self, trace: &Trace, near: Option<u32>) -> Option<Span> {
+        let copies = self.copies(&trace.lines);
+        let needs_neighbor = near.is_none() || copies.len() < trace.copies as usize;
+        let neighbors = |at: &Range<usize>| {
+            u8::from(self.above(at.start) == trace.above)
+                + u8::from(self.below(at.end) == trace.below)
+        };
+        let distance = |at: &Range<usize>| self.numbers[at.start].abs_diff(near.unwrap_or(0));
+        let best = copies.into_iter().max_by_key(|at| (neighbors(at), Reverse(distance(at))))?;
+        (!needs_neighbor || neighbors(&best) > 0).then(|| self.span(best))
+    }
+
+    /// Where at least half of a quote of several lines remains, beside one of its old neighbors.
+    pub fn find_edited(&self, trace: &Trace) -> Option<Span> {
+        let (length, all) = (trace.lines.len(), self.hashes.len());
+        if length < 2 {
+            return None;
+        }
+        let reach = 2 * length;
+        let from_above = (0..all).filter(|&at| self.above(at) == trace.above);
+        let from_below = (1..=all).filter(|&at| self.below(at) == trace.below);
+        let windows = (from_above.map(|start| start..all.min(start + reach)))
+            .chain(from_below.map(|end| end.saturating_sub(reach)..end));
+        // A closing bracket remains of almost anything.
+        let remains = |&at: &usize| {
+            trace.lines.contains(&self.hashes[at]) && self.texts[at].contains(char::is_alphanumeric)
+        };
+        let kept = windows.map(|window| window.filter(remains).collect::<Vec<_>>());
+        let kept = kept.max_by_key(Vec::len).filter(|kept| 2 * kept.len() >= length)?;
+        let span = self.span(*kept.first()?..kept.last()? + 1);
+        // With a copy about, what remains may be the copy.
+        (trace.copies == 1 && self.source.admits(self.side, span)).then_some(span)
+    }
+
+    fn copies(&self, lines: &[u32]) -> Vec<Range<usize>> {
+        let windows = self.hashes.windows(lines.len().max(1)).enumerate();
+        let found = windows.filter(|(_, window)| *window == lines);
+        found
+            .map(|(start, _)| start..start + lines.len())
+            .filter(|at| self.source.admits(self.side, self.span(at.clone())))
+            .collect()
+    }
+
+    fn above(&self, start: usize) -> u32 {
+        fingerprint(self.texts[start.saturating_sub(NEIGHBORS)..start].iter().copied())
+    }
+
+    fn below(&self, end: usize) -> u32 {
+        fingerprint(self.texts[end..].iter().take(NEIGHBORS).copied())
+    }
+
+    fn span(&self, at: Range<usize>) -> Span {
+        Span { start: self.numbers[at.start], end: self.numbers[at.end - 1] }
+    }
+}

@@ -1,0 +1,112 @@
+//! Moves earlier findings with their code, from one head to the next.
+//!
+//! Commits are rewritten by every rebase, so only content says where a finding now is.
+//!
+//! Invariant: a finding is closed here only when its code is seen to be gone. One in a file that
+//! cannot be read stays as it is.
+
+mod marks;
+
+use std::path::Path;
+use std::sync::Arc;
+
+use domain::{Entry, Failure, Ledger, ReviewSettings, State, Trace};
+use repo::{Change, ChangeKind};
+
+pub use self::marks::Marks;
+use crate::anchor::place;
+use crate::blocking;
+use crate::code::{Code, Source};
+use crate::quote::Span;
+
+/// How many new files are searched for code whose own file has vanished.
+const MAX_NEW_HOMES: usize = 200;
+
+/// The ledger for a head that is not reviewed: its findings move, and those whose code is gone
+/// are fixed. No model is asked.
+pub async fn follow(change: Change, ledger: Ledger) -> Result<Ledger, Failure> {
+    blocking(move || move_findings(&Code::new(change, &ReviewSettings::default()), ledger)).await
+}
+
+/// Blocks.
+pub fn move_findings(code: &Code, mut ledger: Ledger) -> Result<Ledger, Failure> {
+    for entry in &mut ledger.entries {
+        match whereabouts(code, entry)? {
+            Whereabouts::At(source, span) => {
+                if entry.trace.gone && entry.state == State::Fixed {
+                    (entry.state, entry.posted) = (State::Open, false);
+                }
+                place(&mut entry.finding, &source, span);
+                let trace = Marks::of(&source, entry.finding.side).trace(span);
+                entry.trace = Trace { judged: entry.trace.judged, ..trace };
+            }
+            Whereabouts::Unknown(path) => {
+                let finding = &mut entry.finding;
+                (finding.path, finding.anchor, finding.suggestion) = (path, None, None);
+            }
+            Whereabouts::Gone => {
+                entry.trace.gone = true;
+                if entry.state == State::Open {
+                    entry.state = State::Fixed;
+                }
+            }
+        }
+    }
+    Ok(ledger)
+}
+
+enum Whereabouts {
+    At(Arc<Source>, Span),
+    /// Its file, at this path, cannot be looked into.
+    Unknown(String),
+    Gone,
+}
+
+fn whereabouts(code: &Code, entry: &Entry) -> repo::Result<Whereabouts> {
+    let Entry { finding, trace, .. } = entry;
+    let files = &code.change.files;
+    let renamed = files.iter().find(|file| file.old_path.as_ref() == Some(&finding.path));
+    let path = renamed.map_or(&finding.path, |file| &file.path);
+    if code.barred(path).is_some() {
+        return Ok(Whereabouts::Unknown(path.clone()));
+    }
+    let source = code.source(path)?;
+    let is_relevant =
+        |source: &Arc<Source>| source.in_change || !(trace.in_change || files.is_empty());
+    if let Some(source) = source.filter(is_relevant) {
+        if !source.readable {
+            return Ok(Whereabouts::Unknown(path.clone()));
+        }
+        let marks = Marks::of(&source, finding.side);
+        let mut span = marks.find(trace, (!trace.gone).then_some(finding.line));
+        // A dismissal covers the lines as they were, and no edit of them.
+        if span.is_none() && entry.state == State::Open {
+            span = marks.find_edited(trace);
+        }
+        if let Some(span) = span {
+            return Ok(Whereabouts::At(source, span));
+        }
+    }
+    if trace.gone { Ok(Whereabouts::Gone) } else { in_another_file(code, entry) }
+}
+
+/// Seen from the merge base, a file that one push added and the next renamed was never renamed.
+fn in_another_file(code: &Code, entry: &Entry) -> repo::Result<Whereabouts> {
+    let Entry { finding, trace, .. } = entry;
+    if code.change.head.read(&finding.path)?.is_some() && code.changed(&finding.path).is_some() {
+        return Ok(Whereabouts::Gone);
+    }
+    let extension = Path::new(&finding.path).extension();
+    let homes = code.change.files.iter().filter(|file| {
+        matches!(file.kind, ChangeKind::Added | ChangeKind::Renamed)
+            && Path::new(&file.path).extension() == extension
+    });
+    for file in homes.take(MAX_NEW_HOMES) {
+        if let Some(source) = code.source(&file.path)?
+            && let Some(span) = Marks::of(&source, finding.side).find(trace, None)
+        {
+            return Ok(Whereabouts::At(source, span));
+        }
+    }
+    Ok(Whereabouts::Gone)
+}
