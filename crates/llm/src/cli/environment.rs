@@ -7,8 +7,12 @@
 
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 
 use domain::settings::Cli;
+use tempfile::TempDir;
 
 #[rustfmt::skip]
 const BOTH: &[&str] = &[
@@ -47,6 +51,13 @@ impl Environment {
         let passed =
             BOTH.iter().chain(own).filter_map(|&name| Some((name, self.get(name)?.clone())));
         passed.chain(NO_PROXY.map(|name| (name, self.unproxied())))
+    }
+
+    /// A new directory that only this user can read.
+    pub fn scratch(&self) -> io::Result<TempDir> {
+        let parent = self.get("TMPDIR").map_or_else(std::env::temp_dir, Into::into);
+        let private = Permissions::from_mode(0o700);
+        tempfile::Builder::new().prefix("plumbline-").permissions(private).tempdir_in(parent)
     }
 
     /// Our tool server is on loopback, and its token must not go to a proxy.

@@ -66,7 +66,7 @@ impl Clis {
             Cli::Codex => &["login", "status"],
         };
         let checked = async {
-            let empty = tempfile::tempdir()?;
+            let empty = self.environment.scratch()?;
             let mut command = self.command(cli);
             command.args(arguments).current_dir(&empty);
             let _slot = self.slot().await;

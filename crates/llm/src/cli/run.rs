@@ -73,9 +73,7 @@ impl Job<'_> {
             let most_calls = self.program.max_turns as usize * CALLS_PER_TURN;
             server = Some(Server::start(self.task.toolbox.clone(), most_calls).await?);
         }
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let scratch =
-            tempfile::Builder::new().prefix("plumbline-").permissions(private).tempdir()?;
+        let scratch = self.program.clis.environment.scratch()?;
         let run = Run { job: self, server, scratch };
         tokio::fs::create_dir(run.path("empty")).await?;
         tokio::fs::write(run.path("system.txt"), self.system()).await?;

@@ -1,1 +1,2 @@
 mod floors;
+mod real_clis;
