@@ -75,7 +75,7 @@ pub(super) fn read(events: &[Value], status: ExitStatus) -> Option<Transcript> {
     let denied = items(&result["permission_denials"]).filter_map(|one| one["tool_name"].as_str());
     Some(Transcript {
         answer,
-        charge: Charge::Reported(total, cost),
+        charge: cost.map_or(Charge::Tokens(total), |cost| Charge::Reported(total, cost)),
         models: by_model.map(|(model, _)| model.clone()).collect(),
         blocked: denied.map(str::to_owned).collect(),
     })

@@ -63,10 +63,7 @@ pub(super) fn read(events: &[Value], status: ExitStatus) -> Option<Transcript> {
     if end["type"] == "turn.failed" {
         let worked = items.any(|item| item["type"] != "error");
         let problem = problem(end["error"]["message"].as_str().unwrap_or_default());
-        return Some(Transcript::failed(
-            problem,
-            if worked { Charge::Unknown } else { Charge::Nothing },
-        ));
+        return Some(Transcript::failed(problem, Charge::unreported(worked)));
     }
     let unsent = items.clone().filter(|item| item["error"].is_object());
     let blocked = unsent.filter_map(|call| call["tool"].as_str()).map(full_name).collect();
@@ -81,7 +78,7 @@ pub(super) fn read(events: &[Value], status: ExitStatus) -> Option<Transcript> {
         ["input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens"]
             .map(|field| end["usage"][field].as_u64().unwrap_or_default());
     let tokens = Tokens { input_tokens, cache_read_tokens, cache_write_tokens, output_tokens };
-    let charge = if input_tokens > 0 { Charge::Reported(tokens, None) } else { Charge::Unknown };
+    let charge = if input_tokens > 0 { Charge::Tokens(tokens) } else { Charge::Unknown };
     Some(Transcript { answer, charge, models: Vec::new(), blocked })
 }
 

@@ -47,10 +47,17 @@ pub(super) struct Transcript {
 /// What a run cost, by the CLI's own account.
 #[derive(Clone, Copy)]
 pub(crate) enum Charge {
-    Nothing,
-    Reported(Tokens, Option<Usd>),
+    Reported(Tokens, Usd),
+    Tokens(Tokens),
     /// The model may have worked, but the run ended before its figures came.
     Unknown,
+}
+
+impl Charge {
+    /// For a run that ended with no figures.
+    pub(super) fn unreported(model_worked: bool) -> Self {
+        if model_worked { Self::Unknown } else { Self::Reported(Tokens::default(), Usd::ZERO) }
+    }
 }
 
 impl Job<'_> {
@@ -108,10 +115,10 @@ impl Run<'_> {
     pub async fn finish(&self, allowance: Option<Usd>) -> (Result<Saved, Problem>, Charge) {
         let Transcript { answer, charge, models, blocked } = match self.execute(allowance).await {
             Ok(transcript) => transcript,
-            Err(problem @ (Problem::Timeout(_) | Problem::TooMuchOutput)) => {
-                return (Err(problem), Charge::Unknown);
+            Err(problem) => {
+                let stopped = matches!(problem, Problem::Timeout(_) | Problem::TooMuchOutput);
+                return (Err(problem), Charge::unreported(stopped));
             }
-            Err(problem) => return (Err(problem), Charge::Nothing),
         };
         let readings = self.server.as_ref().map(Server::readings).unwrap_or_default();
         let found = self.server.as_ref().is_none_or(Server::was_found);
@@ -145,7 +152,7 @@ impl Run<'_> {
         Ok(transcript.unwrap_or_else(|| {
             let problem = Problem::of_early_exit(&exit);
             let cut_short = matches!(problem, Problem::Stopped(_)) && !events.is_empty();
-            Transcript::failed(problem, if cut_short { Charge::Unknown } else { Charge::Nothing })
+            Transcript::failed(problem, Charge::unreported(cut_short))
         }))
     }
 

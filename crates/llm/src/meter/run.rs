@@ -6,7 +6,7 @@
 use domain::{Failure, Tokens, Usd};
 use serde_json::json;
 
-use super::{Meter, name_model};
+use super::{Meter, count_call, name_model};
 use crate::CallKey;
 use crate::cli::{Charge, Job, Problem, Saved};
 use crate::model::Model;
@@ -67,29 +67,45 @@ impl Meter {
         let room = shared.budget.share(ways).await?;
         shared.journal.reserve(room.worst).await?;
 
+        let mut tab = Tab { meter: self, model, charge: Charge::Unknown };
         let (result, charge) = run.finish(Some(room.worst).filter(|&usd| usd > Usd::ZERO)).await;
-        let cost = self.count_run(model, charge).unwrap_or(room.worst);
+        tab.charge = charge;
+        let cost = tab.cost().unwrap_or(room.worst);
         let saved = result.as_ref().ok().map(|saved| json!(saved));
         shared.journal.settle(room.worst, cost, saved.as_ref().map(|saved| (key, saved))).await?;
         room.settle(cost);
         Ok(result)
     }
+}
 
-    /// Adds a run to the usage, and returns what the ceiling must count for it, if that is known.
-    fn count_run(&self, model: &Model, charge: Charge) -> Option<Usd> {
-        let (tokens, cost, known) = match charge {
-            Charge::Nothing => (Tokens::default(), Some(Usd::ZERO), true),
-            Charge::Reported(tokens, Some(cost)) => (tokens, Some(cost), true),
-            Charge::Reported(tokens, None) => {
-                (tokens, Some(model.price.cost(tokens)), model.priced)
-            }
-            Charge::Unknown => (Tokens::default(), None, false),
+/// Adds a run to the usage when dropped, so that one given up half-way never reads as free.
+struct Tab<'a> {
+    meter: &'a Meter,
+    model: &'a Model,
+    charge: Charge,
+}
+
+impl Tab<'_> {
+    /// What the ceiling must count for the run, if that is known.
+    fn cost(&self) -> Option<Usd> {
+        match self.charge {
+            Charge::Reported(_, cost) => Some(cost),
+            Charge::Tokens(tokens) => Some(self.model.price.cost(tokens)),
+            Charge::Unknown => None,
+        }
+    }
+}
+
+impl Drop for Tab<'_> {
+    fn drop(&mut self) {
+        // Rates depend on the length of each call, so a price for a run's total is an estimate.
+        let (tokens, cost, estimated) = match self.charge {
+            Charge::Reported(tokens, cost) => (tokens, Some(cost), false),
+            Charge::Tokens(tokens) => (tokens, self.cost().filter(|_| self.model.priced), true),
+            Charge::Unknown => (Tokens::default(), None, true),
         };
-        let mut usage = self.0.usage.lock();
-        usage.calls += 1;
-        usage.tokens += tokens;
-        usage.cost_usd = usage.cost_usd.zip(cost).filter(|_| known).map(|(sum, cost)| sum + cost);
-        usage.estimated |= cost.is_none();
-        cost
+        let mut usage = self.meter.0.usage.lock();
+        count_call(&mut usage, tokens, cost);
+        usage.estimated |= estimated;
     }
 }

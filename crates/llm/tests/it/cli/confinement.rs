@@ -18,21 +18,27 @@ use crate::reviewer::{client, settings, task};
 const HELPER: &str = "exec 4> ~/alive; sleep 120 & echo >&4;";
 
 /// A pipe that ends when the last process holding it does.
-struct Alive(pipe::Receiver);
+struct Alive {
+    pipe: pipe::Receiver,
+    ours: pipe::Sender,
+}
 
 impl Alive {
     fn on(machine: &Machine) -> Self {
-        nix::unistd::mkfifo(&machine.path("alive"), Mode::S_IRWXU).expect("a pipe");
-        Self(pipe::OpenOptions::new().open_receiver(machine.path("alive")).expect("a pipe"))
+        let (path, options) = (machine.path("alive"), pipe::OpenOptions::new());
+        nix::unistd::mkfifo(&path, Mode::S_IRWXU).expect("a pipe");
+        let pipe = options.open_receiver(&path).expect("a pipe");
+        Self { pipe, ours: options.open_sender(&path).expect("a pipe") }
     }
 
     async fn began(&mut self) {
-        self.0.read_u8().await.expect("a pipe");
+        self.pipe.read_u8().await.expect("a pipe");
     }
 
     async fn ended(mut self) {
+        drop(self.ours);
         let mut rest = Vec::new();
-        let end = tokio::time::timeout(Duration::from_secs(60), self.0.read_to_end(&mut rest));
+        let end = tokio::time::timeout(Duration::from_secs(60), self.pipe.read_to_end(&mut rest));
         end.await.expect("a process outlived its run").expect("a pipe");
     }
 }
@@ -59,14 +65,17 @@ async fn a_run_that_hangs_is_ended_and_its_share_counts_as_spent() {
 }
 
 #[tokio::test]
-async fn a_review_that_is_dropped_leaves_no_process() {
+async fn a_review_that_is_dropped_leaves_no_process_and_does_not_read_as_free() {
     let machine = Machine::running(&format!("{HELPER} wait"));
     let mut alive = Alive::on(&machine);
+    let meter = machine.meter(json!({ "cli": "codex" }));
+    let mut conversation = meter.converse(task("Review."));
     tokio::select! {
-        answer = machine.ask("codex", task("Review.")) => panic!("it ended: {answer:?}"),
+        answer = conversation.answer() => panic!("it ended: {answer:?}"),
         () = alive.began() => {}
     }
     alive.ended().await;
+    assert_eq!((meter.usage().calls, meter.usage().cost_usd), (1, None));
 }
 
 #[tokio::test]

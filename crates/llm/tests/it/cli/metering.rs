@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use domain::FailureKind;
+use domain::{FailureKind, Usd};
 use futures::future::join_all;
-use llm::{MemoryJournal, Task, Tool, Toolbox};
+use llm::{Kind, MemoryJournal, Task, Tool, Toolbox};
 use serde_json::{Value, json};
 
 use super::{CONNECT, Machine, report, task_without_tools};
@@ -40,6 +40,18 @@ async fn settings_reach_the_cli_as_flags() {
         ["--model", "--effort", "--max-budget"].iter().all(|flag| !run.contains(flag)),
         "{run}"
     );
+}
+
+#[tokio::test]
+async fn an_alias_names_a_model_of_the_clis_maker() {
+    let machine = Machine::running("");
+    for (cli, maker) in [("claude", Kind::Anthropic), ("codex", Kind::Openai)] {
+        let meter = machine.meter(json!({ "cli": cli, "model": "deep" }));
+        assert!(meter.estimate(&[1000]).cost_usd > Some(Usd::ZERO));
+        meter.converse(task("Review.")).answer().await.unwrap_err();
+        let flag = format!("--model={}", maker.alias("deep").unwrap());
+        assert!(machine.runs().pop().unwrap().ends_with(&flag));
+    }
 }
 
 #[tokio::test]
