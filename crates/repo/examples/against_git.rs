@@ -38,6 +38,7 @@ async fn main() -> Result<()> {
             let old_path = file.old_path.as_ref().unwrap_or(&file.path);
             let Some(theirs) = gits.get(&format!("a/{old_path} b/{}", file.path)) else {
                 count("files that git pairs or quotes otherwise", true);
+                eprintln!("{}: git has no {old_path} -> {}", new.short(), file.path);
                 continue;
             };
             let ours = hunks.iter().map(|hunk| [hunk.old.clone(), hunk.new.clone()].map(tidy));

@@ -15,6 +15,8 @@ use crate::{Change, ChangedFile, EntryKind, Result, text};
 
 /// The largest file that is compared.
 pub const MAX_DIFF_BYTES: u64 = 16 << 20;
+/// The most lines that one file may add and remove. Each costs far more memory than its bytes.
+const MAX_CHANGED_LINES: u32 = 200_000;
 const CONTEXT: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -22,7 +24,7 @@ pub enum Diff {
     /// Empty when the content is the same, as in a plain rename or a mode change.
     Text(Vec<Hunk>),
     Binary,
-    /// A side is over [`MAX_DIFF_BYTES`], and neither was loaded.
+    /// A side is over [`MAX_DIFF_BYTES`], or over 200,000 lines changed.
     TooLarge,
 }
 
@@ -74,7 +76,7 @@ impl Change {
             // Text that replaces a binary file is new source.
             old.clear();
         }
-        Ok(Diff::Text(hunks(&old, &new)))
+        Ok(compare(&old, &new))
     }
 }
 
@@ -88,14 +90,15 @@ fn content(reader: &Reader, version: Option<Version>) -> Result<Vec<u8>> {
     }
 }
 
-fn hunks(old: &[u8], new: &[u8]) -> Vec<Hunk> {
+fn compare(old: &[u8], new: &[u8]) -> Diff {
     let input = InternedInput::new(old, new);
-    let edits: Vec<_> =
-        imara::diff_with_slider_heuristics(Algorithm::Myers, &input).hunks().collect();
-    edits
-        .chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT)
-        .map(|edits| Hunk::around(edits, &input))
-        .collect()
+    let diff = imara::diff_with_slider_heuristics(Algorithm::Myers, &input);
+    if diff.count_additions() + diff.count_removals() > MAX_CHANGED_LINES {
+        return Diff::TooLarge;
+    }
+    let edits: Vec<_> = diff.hunks().collect();
+    let nearby = edits.chunk_by(|a, b| b.before.start - a.before.end <= 2 * CONTEXT);
+    Diff::Text(nearby.map(|edits| Hunk::around(edits, &input)).collect())
 }
 
 impl Hunk {

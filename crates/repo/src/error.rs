@@ -32,11 +32,11 @@ pub enum Error {
     Denied,
     #[error("The git server has no commit {0}. If it was force-pushed away, push again.")]
     NoSuchCommit(Sha),
-    #[error("git could not fetch: {0}. Try again later.")]
+    #[error("git could not fetch: {0:.600}. Try again later.")]
     Fetch(String),
     #[error("git did not finish in {0} seconds. Try again later.")]
     Timeout(u64),
-    #[error("git failed: {0}")]
+    #[error("git failed: {0:.600}")]
     Git(String),
     #[error(
         "A git object could not be read: {0}. In a partial or damaged clone, clone again in full."

@@ -70,7 +70,12 @@ impl Git {
     /// Runs a command whose refusal means something to the caller.
     pub async fn ask(mut self) -> Result<Answer> {
         let child = self.command.spawn().map_err(|error| match error.kind() {
-            ErrorKind::NotFound => Error::GitNotInstalled,
+            // A folder that has just been removed gives the same error.
+            ErrorKind::NotFound
+                if self.command.as_std().get_current_dir().is_some_and(Path::is_dir) =>
+            {
+                Error::GitNotInstalled
+            }
             _ => Error::Io(error),
         })?;
         let mut group = Group(child.id().map(|id| Pid::from_raw(id.cast_signed())));
@@ -109,12 +114,12 @@ pub(crate) async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(std::io::Error::from)?
 }
 
-/// Part of a complaint comes from the server, so it is cut short and loses control characters.
+/// Part of a complaint comes from the server, so it loses control characters.
 fn one_line(stderr: &str) -> String {
     let lines: Vec<_> = stderr
         .lines()
         .filter(|line| !line.is_empty() && !line.starts_with("hint:"))
         .map(|line| line.trim_start_matches("fatal: ").trim_start_matches("error: ").trim())
         .collect();
-    lines.join("; ").chars().filter(|c| !c.is_control()).take(600).collect()
+    lines.join("; ").chars().filter(|c| !c.is_control()).collect()
 }

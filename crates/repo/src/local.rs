@@ -83,7 +83,7 @@ impl Local {
                 shallow: shallow == "true",
                 head,
             }),
-            _ => Err(Error::GitNotInstalled),
+            _ => Err(Error::Git("its answer is not understood. Use git 2.34 or later.".into())),
         }
     }
 

@@ -32,7 +32,8 @@ pub struct Hit {
 }
 
 impl Tree {
-    /// Up to `limit` matching lines, by path, from the text files that `include` accepts.
+    /// Up to `limit` matching lines, by path, from the text files that `include` accepts. Files
+    /// over [`MAX_READ_BYTES`] are passed over.
     pub fn search(
         &self,
         pattern: &str,

@@ -50,11 +50,13 @@ async fn sizes_are_known_without_a_diff_and_a_huge_file_is_not_compared() {
     let git = GitRepo::init();
     git.write("data.json", format!("[{}]", "1,".repeat(199_999)));
     git.write("dump.sql", vec![b'x'; MAX_DIFF_BYTES as usize + 1]);
+    git.write("lines.txt", "\n".repeat(200_001));
     let change = change_of(&git).await;
 
     assert_eq!((change.files[0].old_size(), change.files[0].new_size()), (0, 400_000));
     assert_eq!(edits(&change, "data.json").len(), 1);
     assert_eq!(diff_of(&change, "dump.sql"), Diff::TooLarge);
+    assert_eq!(diff_of(&change, "lines.txt"), Diff::TooLarge);
 }
 
 #[tokio::test]

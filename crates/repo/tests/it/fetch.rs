@@ -108,7 +108,7 @@ async fn a_token_that_is_not_yet_known_is_tried_again() {
 }
 
 #[tokio::test]
-async fn a_wrong_token_fails_after_a_few_tries_and_fails_nobody_else() {
+async fn a_wrong_token_fails_after_a_few_tries_and_a_right_one_then_works() {
     let server = Server::start().await;
     let (mirror, commits) = (server.mirror(), server.commits(2));
     let wrong = Remote { token: "expired".into(), ..server.remote.clone() };
