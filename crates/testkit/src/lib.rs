@@ -3,9 +3,11 @@
 mod database;
 mod github;
 mod model;
+mod providers;
 
 pub use self::github::*;
 pub use database::TestDatabase;
 pub use model::{ModelReply, ModelRequest, ScriptedModel};
+pub use providers::{Incident, StrictProvider};
 
 pub mod git;

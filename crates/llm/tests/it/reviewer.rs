@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use domain::{ReviewSettings, Usd};
-use llm::{Backoff, Client, Journal, MemoryJournal, Meter, Provider, Task, Tool, Toolbox};
+use domain::{Failure, ReviewSettings, Usd};
+use llm::{Answer, Backoff, Client, Journal, MemoryJournal, Meter, Provider, Task, Tool, Toolbox};
 use serde_json::{Value, json};
-use testkit::ModelReply;
+use testkit::{ModelReply, ScriptedModel};
 
 pub fn task(prompt: &str) -> Task {
     let (system, prompt) = ("You review code.".to_owned(), prompt.to_owned());
@@ -56,4 +56,27 @@ impl Toolbox for Files {
         let path = arguments["path"].as_str().ok_or("`path` is missing")?;
         Ok(format!("the text of {path}"))
     }
+}
+
+/// One conversation to its first answer.
+pub async fn ask(meter: &Meter) -> Result<Answer, Failure> {
+    meter.converse(task("Review this.")).answer().await
+}
+
+pub fn sample(name: &str) -> ModelReply {
+    let path = format!("{}/../testkit/replies/{name}", env!("CARGO_MANIFEST_DIR"));
+    ModelReply::raw(200, std::fs::read_to_string(path).expect("a sample reply"))
+}
+
+/// A text reply with the given `usage`.
+pub fn billed(usage: Value) -> ModelReply {
+    let choice = json!({ "message": { "content": "Fine." }, "finish_reason": "stop" });
+    ModelReply::raw(200, json!({ "choices": [choice], "usage": usage }))
+}
+
+/// A model that gives every request the same reply.
+pub async fn always(reply: ModelReply) -> ScriptedModel {
+    let model = ScriptedModel::start().await;
+    model.respond_with(move |_| Some(reply.clone()));
+    model
 }

@@ -9,7 +9,7 @@ mod bare;
 mod faults;
 mod fields;
 mod json;
-mod key;
+pub(crate) mod key;
 mod people;
 mod server;
 mod state;

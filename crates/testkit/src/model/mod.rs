@@ -124,7 +124,7 @@ impl ScriptedModel {
 }
 
 /// Serves on a free loopback port until the handle is dropped.
-async fn serve(routes: Router) -> (Url, AbortOnDropHandle<()>) {
+pub(crate) async fn serve(routes: Router) -> (Url, AbortOnDropHandle<()>) {
     let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
     let origin = format!("http://{}", listener.local_addr().expect("a bound address"));
     let routes = routes.layer(DefaultBodyLimit::disable());

@@ -1,0 +1,61 @@
+//! Bedrock's Converse.
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::{Dialect, Incident, Received, THOUGHT, Turn, exchanges, items};
+
+pub struct Converse;
+
+impl Dialect for Converse {
+    fn admit(&self, Received { path, body, .. }: &Received) -> Result<Vec<Vec<String>>> {
+        let segments: Vec<&str> = path.split('/').collect();
+        ensure!(matches!(segments[..], ["", "model", _, "converse"]), "no route {path}");
+        ensure!(body["inferenceConfig"]["maxTokens"].is_u64(), "the output is not capped");
+
+        let mut results = Vec::new();
+        for (said, answer) in exchanges(&body["messages"], "assistant")? {
+            if items(&said["content"]).any(|block| block["toolUse"].is_object()) {
+                ensure!(body["toolConfig"].is_object(), "tool blocks need a toolConfig");
+                let turn = Turn::new(results.len(), "");
+                ensure!(said["content"][0] == reasoning(&turn), "reasoning cannot be changed");
+                let given = items(&answer["content"]).map(|block| &block["toolResult"]);
+                results.push(
+                    turn.results(given.map(|one| (&one["toolUseId"], &one["content"][0]["text"])))?,
+                );
+            }
+        }
+        Ok(results)
+    }
+
+    fn reply(&self, turn: &Turn, cut_off: bool) -> Value {
+        let calls = turn.calls.iter().map(
+            |(id, name, input)| json!({ "toolUse": { "toolUseId": id, "name": name, "input": input } }),
+        );
+        let content = std::iter::once(reasoning(turn)).chain(calls).collect();
+        output(content, if cut_off { "max_tokens" } else { "tool_use" })
+    }
+
+    fn incident(&self, incident: Incident) -> (u16, Value) {
+        let (status, message) = match incident {
+            Incident::RateLimit => (429, "Too many tokens, please wait before trying again."),
+            Incident::Quota => (429, "Too many tokens per day, please wait before trying again."),
+            Incident::Overflow => (400, "Input is too long for requested model."),
+            _ => return (200, output(json!([]), "guardrail_intervened")),
+        };
+        (status, json!({ "message": message }))
+    }
+}
+
+fn reasoning(Turn { signature, .. }: &Turn) -> Value {
+    json!({ "reasoningContent": { "reasoningText": { "text": THOUGHT, "signature": signature } } })
+}
+
+fn output(content: Value, stop_reason: &str) -> Value {
+    let usage = json!({
+        "inputTokens": 300, "cacheReadInputTokens": 600, "cacheWriteInputTokens": 100,
+        "outputTokens": 50,
+    });
+    let message = json!({ "role": "assistant", "content": content });
+    json!({ "output": { "message": message }, "stopReason": stop_reason, "usage": usage })
+}
