@@ -13,6 +13,7 @@ from datetime import UTC, datetime, time, timedelta
 from decimal import Decimal
 from importlib import metadata
 from pathlib import Path
+from typing import TypeAlias
 
 from genai_prices.data import providers
 from genai_prices.types import (
@@ -39,7 +40,7 @@ SOURCES = {
     "x-ai",
 }
 
-Rate = Decimal | TieredPrices
+Rate: TypeAlias = Decimal | TieredPrices
 
 
 def main() -> None:

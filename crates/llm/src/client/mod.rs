@@ -23,6 +23,8 @@ use crate::{CallKey, Clis, Kind, Provider, Reach};
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// Replies are not streamed, so this covers all of a long think.
 const CALL_TIMEOUT: Duration = Duration::from_secs(15 * 60);
+/// Past this, keys with no call under way are forgotten. What they taught can be learned again.
+const ACCOUNTS_KEPT: usize = 10_000;
 
 /// Clones share everything.
 #[derive(Clone, Default)]
@@ -98,7 +100,11 @@ impl Client {
 
     fn account(&self, provider: &Provider) -> Arc<Account> {
         let fingerprint = provider.fingerprint();
-        Arc::clone(self.0.accounts.lock().entry(fingerprint).or_default())
+        let mut accounts = self.0.accounts.lock();
+        if accounts.len() >= ACCOUNTS_KEPT {
+            accounts.retain(|_, account| Arc::strong_count(account) > 1);
+        }
+        Arc::clone(accounts.entry(fingerprint).or_default())
     }
 
     /// The two reaches share no pool, so a tenant never gets a connection opened for the operator.

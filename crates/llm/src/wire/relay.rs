@@ -80,6 +80,21 @@ mod tests {
     }
 
     #[tokio::test]
+    async fn dropping_the_call_hangs_up_on_the_server() {
+        let (arrive, mut arrivals) = mpsc::channel(1);
+        let silent = async move || {
+            let (_alive, gone) = tokio::sync::oneshot::channel::<()>();
+            arrive.send(gone).await.unwrap();
+            std::future::pending::<()>().await
+        };
+        let gone = tokio::select! {
+            _ = relayed(Router::new().route("/chat", post(silent))) => panic!("it never answers"),
+            gone = arrivals.recv() => gone.unwrap(),
+        };
+        assert!(gone.await.is_err());
+    }
+
+    #[tokio::test]
     async fn an_error_keeps_its_status() {
         let reply = relayed(Router::new()).await;
         assert!(matches!(reply, Err(Trouble::Refused { status, .. }) if status == 404));

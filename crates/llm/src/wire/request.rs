@@ -81,7 +81,9 @@ impl Request {
             _ => None,
         });
         let words = texts.flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
-        words.map(|word| word.len().div_ceil(LONGEST_TOKEN) as u64).sum()
+        let tokens: usize = words.map(|word| word.chars().count().div_ceil(LONGEST_TOKEN)).sum();
+        // Some gateways count by bytes, which for short words gives fewer still.
+        (tokens as u64).min(self.likely_tokens() / 2)
     }
 
     pub(super) fn chat(&self) -> &ChatRequest {

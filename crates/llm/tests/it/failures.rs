@@ -90,13 +90,17 @@ async fn a_model_that_wants_another_shape_gets_it_from_then_on() {
 
 #[tokio::test]
 async fn a_server_that_cuts_the_prompt_is_found_out() {
-    let prompt = "let total = price * count;\n".repeat(4300);
-    for (prompt_tokens, reason) in [(4096, Some(FailureKind::ContextWindow)), (30_000, None)] {
+    let (code, table) = ("let total = price * count;\n".repeat(4300), "0,1,".repeat(30_000));
+    for (prompt, prompt_tokens, reason) in [
+        (&code, 4096, Some(FailureKind::ContextWindow)),
+        (&code, 30_000, None),
+        (&table, 30_000, None),
+    ] {
         let usage = json!({ "prompt_tokens": prompt_tokens, "completion_tokens": 2 });
         let model = always(billed(usage)).await;
         let meter = meter(model.provider(), json!({}));
 
-        let answer = meter.converse(task(&prompt)).answer().await;
+        let answer = meter.converse(task(prompt)).answer().await;
 
         assert_eq!(answer.err().map(|failure| failure.reason), reason);
         assert_eq!(meter.usage().tokens.input_tokens, prompt_tokens);

@@ -160,15 +160,21 @@ async fn effort_is_sent_in_each_formats_words() {
         (Kind::Anthropic, "/output_config/effort", "max"),
         (Kind::Openai, "/reasoning/effort", "max"),
         (Kind::Gemini, "/generationConfig/thinkingConfig/thinkingLevel", "HIGH"),
-        (Kind::Bedrock, "/additionalModelRequestFields/thinking/type", "enabled"),
         (Kind::Groq, "/reasoning_effort", "high"),
     ] {
         let (body, meter) = first_body(kind, json!({ "model": "default", "effort": "max" })).await;
         assert_eq!(body.pointer(pointer), Some(&json!(expected)), "{kind}");
         assert!(meter.notes().is_empty());
     }
-    let (_, meter) = first_body(Kind::Vertex, json!({ "model": claude(), "effort": "max" })).await;
-    assert_eq!(meter.notes(), [format!("`effort` could not be set for {}.", claude())]);
+}
+
+#[tokio::test]
+async fn an_effort_that_cannot_be_set_is_left_out_and_the_summary_is_told() {
+    for (kind, model) in [(Kind::Vertex, claude()), (Kind::Bedrock, "default")] {
+        let (_, meter) = first_body(kind, json!({ "model": model, "effort": "max" })).await;
+        let id = &meter.usage().models[0];
+        assert_eq!(meter.notes(), [format!("`effort` could not be set for {id}.")]);
+    }
 }
 
 #[tokio::test]

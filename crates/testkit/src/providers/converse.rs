@@ -12,6 +12,8 @@ impl Dialect for Converse {
         let segments: Vec<&str> = path.split('/').collect();
         ensure!(matches!(segments[..], ["", "model", _, "converse"]), "no route {path}");
         ensure!(body["inferenceConfig"]["maxTokens"].is_u64(), "the output is not capped");
+        let thinking = &body["additionalModelRequestFields"]["thinking"];
+        ensure!(thinking["budget_tokens"].is_null(), "thinking budgets are not supported");
 
         let mut results = Vec::new();
         for (said, answer) in exchanges(&body["messages"], "assistant")? {

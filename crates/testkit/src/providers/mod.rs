@@ -155,7 +155,7 @@ impl Shared {
             Ok(results) => results,
             Err(violation) => {
                 self.violations.lock().push(violation.to_string());
-                return (400, json!({ "error": { "message": "Invalid request." } }));
+                return (400, json!({ "error": { "message": violation.to_string() } }));
             }
         };
         let turn = Turn::new(results.len(), &results.concat().join(" | "));
