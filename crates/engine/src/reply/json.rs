@@ -3,8 +3,8 @@
 //! Chat-compatible servers wrap it in prose, code fences and reasoning, and the reasoning often
 //! holds a draft with no findings.
 //!
-//! Invariant: only an object that the model itself closed is ever repaired, so a reply that was
-//! cut off cannot become a clean one.
+//! Invariant: no bracket or quote is ever added, so a reply that was cut off cannot become a clean
+//! one, and the text of a string is never altered. General repair libraries do both.
 
 use serde_json::Value;
 
@@ -12,9 +12,8 @@ use super::Unreadable;
 
 const THINK: &str = "<think>";
 const END_THINK: &str = "</think>";
-/// The repair library recurses, and a report is four levels deep.
-const MAX_DEPTH: usize = 16;
-const MAX_REPAIRED_BYTES: usize = 256 * 1024;
+/// What may follow a backslash in JSON.
+const ESCAPED: [char; 9] = ['"', '\\', '/', 'b', 'f', 'n', 'r', 't', 'u'];
 
 /// The object in `text` that holds `key`. Of several, the last that has anything under it.
 pub fn extract(text: &str, key: &'static str) -> Result<Value, Unreadable> {
@@ -23,7 +22,7 @@ pub fn extract(text: &str, key: &'static str) -> Result<Value, Unreadable> {
     }
     let mut reports = Vec::new();
     for object in objects(text)?.into_iter().filter(|object| object.contains(key)) {
-        let value = parse(object).ok_or(Unreadable::NoList(key))?;
+        let value = serde_json::from_str(&object).map_err(|_| Unreadable::Malformed)?;
         reports.extend(Some(without_envelope(value)).filter(|value| value.get(key).is_some()));
     }
     let has_items = |report: &Value| report[key].as_array().is_none_or(|items| !items.is_empty());
@@ -31,19 +30,24 @@ pub fn extract(text: &str, key: &'static str) -> Result<Value, Unreadable> {
 }
 
 /// The outermost objects that follow the reasoning.
-fn objects(text: &str) -> Result<Vec<&str>, Unreadable> {
+fn objects(text: &str) -> Result<Vec<String>, Unreadable> {
     let mut found = Vec::new();
-    let mut rest = text;
+    let (mut rest, mut met_open_object) = (text, false);
     while let Some(at) = rest.find(['{', '<']) {
         rest = &rest[at..];
-        let is_object = rest.starts_with('{') && rest[1..].trim_start().starts_with('"');
-        if let Some(object) = is_object.then(|| closed_object(rest)).flatten() {
+        let is_object = rest.starts_with('{')
+            && rest[1..].trim_start().chars().next().is_none_or(|first| first == '"');
+        if let Some((object, after)) = is_object.then(|| closed_object(rest)).flatten() {
             found.push(object);
-            rest = &rest[object.len()..];
+            rest = after;
         } else if is_object || rest.starts_with(THINK) || rest.starts_with(END_THINK) {
             // Some templates put the opening tag in the prompt, so the closing one may stand alone.
             rest = rest.split_once(END_THINK).ok_or(Unreadable::CutOff)?.1;
             found.clear();
+            // An open object is scanned to the end of the reply, so only one is excused.
+            if is_object && std::mem::replace(&mut met_open_object, true) {
+                return Err(Unreadable::CutOff);
+            }
         } else {
             rest = &rest[1..];
         }
@@ -51,35 +55,29 @@ fn objects(text: &str) -> Result<Vec<&str>, Unreadable> {
     Ok(found)
 }
 
-/// The object that starts `text`, if every bracket in it is closed.
-fn closed_object(text: &str) -> Option<&str> {
-    let mut expected = Vec::new();
-    let (mut in_string, mut escaped) = (false, false);
-    for (at, byte) in text.bytes().enumerate() {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'{' => expected.push(b'}'),
-            b'[' => expected.push(b']'),
-            b'}' | b']' if expected.pop() != Some(byte) => return None,
-            _ => {}
+/// The object that starts `text`, if it is closed, and what follows it. The slips that have only
+/// one meaning are mended: a raw line end in a string, a lone backslash, a trailing comma.
+fn closed_object(text: &str) -> Option<(String, &str)> {
+    let (mut object, mut depth, mut in_string) = (String::new(), 0, false);
+    let mut chars = text.chars();
+    while let Some(c) = chars.next() {
+        let rest = chars.as_str();
+        match (in_string, c) {
+            (true, '\\') if rest.starts_with(ESCAPED) => object.extend([c, chars.next()?]),
+            (true, '\\') => object += r"\\",
+            (true, '\0'..' ') => object += &format!(r"\u{:04x}", u32::from(c)),
+            (false, ',') if rest.trim_start().starts_with(['}', ']']) => {}
+            _ => object.push(c),
         }
-        match expected.len() {
-            0 => return Some(&text[..=at]),
-            MAX_DEPTH.. => return None,
+        match (in_string, c) {
+            (_, '"') => in_string = !in_string,
+            (false, '{') => depth += 1,
+            (false, '}') if depth == 1 => return Some((object, rest)),
+            (false, '}') => depth -= 1,
             _ => {}
         }
     }
     None
-}
-
-fn parse(object: &str) -> Option<Value> {
-    serde_json::from_str(object).ok().or_else(|| {
-        let object = Some(object).filter(|object| object.len() <= MAX_REPAIRED_BYTES)?;
-        jsonrepair::repair_to_value(object, &jsonrepair::Options::default()).ok()
-    })
 }
 
 /// A server with no tool-call parser passes the call on as `{"name": …, "arguments": …}`.

@@ -47,10 +47,12 @@ pub trait Report: Sized + Send + 'static {
 /// Why a reply is no report. It completes the sentence "The reply …", and quotes none of it.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum Unreadable {
-    #[error("was empty")]
+    #[error("was empty or cut off")]
     Empty,
     #[error("was cut off")]
     CutOff,
+    #[error("was not valid JSON")]
+    Malformed,
     #[error("held no list of {0}")]
     NoList(&'static str),
     #[error("held no usable item: {0}")]

@@ -1,0 +1,242 @@
+//! A finding's life, from push to push.
+
+use domain::{DropReason, Severity, State};
+use serde_json::json;
+use testkit::ModelReply;
+
+use crate::pull_request::*;
+
+/// The loop has been reported, and the reviewer now reports nothing.
+async fn with_open_finding() -> PullRequest {
+    let mut pr = PullRequest::with_sum().await;
+    pr.reports(&[finding("src/sum.rs", LOOP)]);
+    assert_eq!(places(&pr.review().await), ["src/sum.rs:3"]);
+    assert_eq!(life(&pr), ["new"]);
+    pr.reports(&[]);
+    pr
+}
+
+fn life(pr: &PullRequest) -> Vec<&'static str> {
+    let word = |entry: &domain::Entry| match entry.state {
+        State::Open if entry.posted => "open",
+        State::Open => "new",
+        State::Fixed => "fixed",
+        State::Dismissed { .. } => "dismissed",
+    };
+    pr.ledger.entries.iter().map(word).collect()
+}
+
+fn reworded() -> serde_json::Value {
+    let other_words = json!({ "title": "Out of bounds", "category": "security" });
+    with(finding("src/sum.rs", &format!("{LOOP}\nsum += items[i];")), other_words)
+}
+
+#[tokio::test]
+async fn an_unrelated_push_keeps_a_finding_open_and_never_repeats_it() {
+    let mut pr = with_open_finding().await;
+    for findings in [vec![], vec![reworded()]] {
+        pr.git.write("README.md", findings.len().to_string());
+        pr.reports(&findings);
+        assert_eq!(pr.review().await.findings[0].title, TITLE);
+        assert_eq!((life(&pr), pr.verifier_requests().len()), (vec!["open"], 1));
+    }
+}
+
+#[tokio::test]
+async fn a_finding_follows_its_code_through_edits_and_renames() {
+    let mut pr = with_open_finding().await;
+    let id = pr.ledger.entries[0].finding.id.clone();
+    let moved = format!("// Sums.\n\n{}", SUM.replace("    ", "\t"));
+    pr.git.write("src/sum.rs", &moved);
+    assert_eq!(places(&pr.review().await), ["src/sum.rs:5"]);
+
+    pr.git.remove("src/sum.rs").write("src/total.rs", moved);
+    let result = pr.review().await;
+    assert_eq!(places(&result), ["src/total.rs:5"]);
+    assert_eq!((&result.findings[0].id, life(&pr)), (&id, vec!["open"]));
+}
+
+#[tokio::test]
+async fn a_finding_is_fixed_when_its_code_goes_and_new_when_it_comes_back() {
+    let mut pr = with_open_finding().await;
+    pr.git.write("src/sum.rs", SUM.replace("0..=", "0.."));
+    assert_eq!((places(&pr.review().await).len(), life(&pr)), (0, vec!["fixed"]));
+
+    pr.git.write("src/sum.rs", SUM);
+    assert_eq!((places(&pr.review().await).len(), life(&pr)), (1, vec!["new"]));
+}
+
+#[tokio::test]
+async fn a_fixed_finding_does_not_jump_to_a_copy_of_its_line() {
+    let mut pr = PullRequest::on(&[]).await;
+    let text = |first| format!("fn a() {{\n{first}\none();\n}}\nfn b() {{\nrisky();\ntwo();\n}}\n");
+    pr.git.write("a.rs", text("risky();"));
+    pr.reports(&[finding("a.rs", "risky();")]);
+    assert_eq!(places(&pr.review().await), ["a.rs:2"]);
+
+    pr.git.write("a.rs", text("safe();"));
+    pr.reports(&[]);
+    for _ in 0..2 {
+        pr.review().await;
+        assert_eq!(life(&pr), ["fixed"]);
+    }
+}
+
+#[tokio::test]
+async fn a_comment_inside_the_quoted_lines_does_not_fix_a_finding() {
+    let mut pr = PullRequest::with_sum().await;
+    pr.reports(&[reworded()]);
+    pr.review().await;
+    pr.git.write("src/sum.rs", SUM.replace(LOOP, &format!("{LOOP}\n// Fine.")));
+    pr.reports(&[]);
+
+    let found = &pr.review().await.findings[0];
+    assert_eq!((found.line, found.end_line, life(&pr)), (3, 5, vec!["open"]));
+}
+
+#[tokio::test]
+async fn a_finding_is_fixed_when_removed_code_is_restored_or_its_file_leaves_the_change() {
+    let (a, b) = (numbered("a", 30), numbered("b", 30));
+    let mut pr = PullRequest::on(&[("a.rs", &a), ("b.rs", &b)]).await;
+    let removed = "let a_5 = step(5);\n";
+    pr.git.write("a.rs", a.replace(removed, "")).write("b.rs", format!("{b}more();\n"));
+    pr.reports(&[finding("a.rs", removed), finding("b.rs", "let b_2 = step(2);")]);
+    pr.review().await;
+    pr.reports(&[]);
+    assert_eq!(places(&pr.review().await), ["a.rs:5", "b.rs:2"]);
+
+    pr.git.write("a.rs", format!("{a}more();\n")).write("b.rs", b);
+    pr.review().await;
+    assert_eq!(life(&pr), ["fixed", "fixed"]);
+}
+
+#[tokio::test]
+async fn a_finding_whose_file_changed_stays_open_until_the_verifier_sees_it_fixed() {
+    let mut pr = with_open_finding().await;
+    pr.git.write("src/sum.rs", SUM.replace("sum += items[i];", "sum += get(items, i);"));
+
+    pr.model.respond_with(|_| Some(ModelReply::text("")));
+    assert_eq!(
+        (outcome(&pr.review().await), life(&pr)),
+        ("failed unreadable_reply".into(), vec!["open"])
+    );
+    pr.reports_and_rules(&[], "fixed", "");
+    assert_eq!((outcome(&pr.review().await), life(&pr)), ("complete".into(), vec!["open"]));
+    pr.reports_and_rules(&[], "fixed", "`get` checks the bound.");
+    pr.review().await;
+    assert_eq!(life(&pr), ["fixed"]);
+
+    pr.reports(&[]);
+    pr.review().await;
+    assert_eq!(life(&pr), ["fixed"]);
+    pr.reports(&[finding("src/sum.rs", LOOP)]);
+    pr.review().await;
+    assert_eq!(life(&pr), ["new"]);
+}
+
+#[tokio::test]
+async fn a_finding_in_an_untouched_file_is_judged_again_when_the_change_does() {
+    let mut pr = PullRequest::on(&[("caller.rs", "total(&[]);\n")]).await;
+    pr.git.write("src/sum.rs", SUM);
+    pr.reports(&[finding("caller.rs", "total(&[]);")]);
+    pr.review().await;
+    pr.reports_and_rules(&[], "fixed", "The range is exclusive now.");
+    assert_eq!(places(&pr.review().await), ["caller.rs:1"]);
+
+    pr.git.write("src/sum.rs", SUM.replace("0..=", "0.."));
+    assert!(pr.review().await.findings.is_empty());
+}
+
+#[tokio::test]
+async fn asking_for_a_review_judges_every_open_finding_again() {
+    let mut pr = with_open_finding().await;
+    pr.reports_and_rules(&[], "reject", "No caller exists.");
+    assert_eq!(pr.review().await.findings.len(), 1);
+    pr.asked = true;
+    assert_eq!(pr.review().await.findings.len(), 0);
+}
+
+#[tokio::test]
+async fn a_minor_finding_does_not_swallow_a_graver_one_on_its_lines() {
+    let mut pr = PullRequest::with_sum().await;
+    pr.reports(&[with(finding("src/sum.rs", LOOP), json!({ "severity": "minor" }))]);
+    pr.review().await;
+    pr.git.write("src/sum.rs", format!("{SUM}fn main() {{ total(&[]); }}\n"));
+    pr.reports(&[finding("src/sum.rs", LOOP)]);
+
+    assert_eq!(
+        (pr.review().await.findings[0].severity, life(&pr)),
+        (Severity::Major, vec!["open"])
+    );
+}
+
+#[tokio::test]
+async fn with_no_verifier_a_finding_is_fixed_when_a_changed_file_no_longer_draws_it() {
+    let mut pr = with_open_finding().await;
+    pr.settings["verify"] = json!(false);
+    assert_eq!(pr.review().await.findings.len(), 1);
+
+    pr.git.write("src/sum.rs", format!("{SUM}// One.\n"));
+    pr.model.push(report(&[reworded()]));
+    assert_eq!(pr.review().await.findings.len(), 1);
+
+    pr.git.write("src/sum.rs", format!("{SUM}// Two.\n")).write("big.txt", "x".repeat(30_000));
+    assert_eq!(pr.review().await.findings.len(), 1);
+    pr.git.remove("big.txt");
+    assert_eq!((pr.review().await.findings.len(), pr.verifier_requests().len()), (0, 1));
+}
+
+#[tokio::test]
+async fn a_dismissal_outlives_rewording_and_lapses_when_the_quoted_lines_change() {
+    let mut pr = with_open_finding().await;
+    let id = pr.ledger.entries[0].finding.id.clone();
+    pr.ledger.dismiss(&id, "ada", "Never called.");
+    pr.git.write("src/sum.rs", format!("use std::fmt;\n{SUM}"));
+    pr.reports(&[reworded()]);
+    assert_eq!(
+        (dropped(&pr.review().await), life(&pr)),
+        (vec![DropReason::Dismissed], vec!["dismissed"])
+    );
+
+    pr.git.write("src/sum.rs", SUM.replace("0..=", "1..="));
+    pr.reports(&[finding("src/sum.rs", "for i in 1..=items.len() {")]);
+    pr.review().await;
+    assert_eq!(life(&pr), ["dismissed", "new"]);
+}
+
+#[tokio::test]
+async fn settings_can_close_a_finding_but_its_author_cannot_by_making_the_file_unreadable() {
+    for key in ["path_exclude", "suppress"] {
+        let mut pr = with_open_finding().await;
+        pr.settings[key] = json!(["src/"]);
+        let result = pr.review().await;
+        assert_eq!((dropped(&result), result.findings.len()), (vec![DropReason::Suppressed], 0));
+    }
+
+    let mut pr = with_open_finding().await;
+    pr.git.write("src/sum.rs", format!("{SUM}/*{}*/", "\0".repeat(100)));
+    assert_eq!(pr.review().await.findings[0].anchor, None);
+}
+
+#[tokio::test]
+async fn a_head_that_is_not_reviewed_still_moves_its_findings() {
+    let pr = with_open_finding().await;
+    pr.git.write("src/sum.rs", format!("\n\n{SUM}"));
+
+    let ledger = engine::follow(pr.change().await, pr.ledger.clone()).await.unwrap();
+    assert_eq!(ledger.open().map(|finding| finding.line).collect::<Vec<_>>(), [5]);
+    assert_eq!(pr.model.requests().len(), 2);
+}
+
+#[tokio::test]
+async fn the_ledger_forgets_its_oldest_fixed_findings() {
+    let mut pr = PullRequest::on(&[]).await;
+    pr.settings["verify"] = json!(false);
+    for push in 0..5 {
+        let text = numbered(&format!("p{push}"), 80);
+        pr.git.write("a.rs", &text);
+        pr.reports(&text.lines().map(|line| finding("a.rs", line)).collect::<Vec<_>>());
+        assert_eq!(pr.review().await.findings.len(), 80);
+    }
+    assert_eq!(pr.ledger.entries.len(), 280);
+}

@@ -1,0 +1,11 @@
+//! The engine through its public API, on real git and a scripted model.
+
+mod anchors;
+mod failures;
+mod files;
+mod ledger;
+mod prompts;
+mod pull_request;
+mod replies;
+mod tools;
+mod verdicts;
