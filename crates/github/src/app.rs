@@ -11,15 +11,16 @@ use jsonwebtoken::EncodingKey;
 use parking_lot::Mutex;
 use secrecy::{ExposeSecret, SecretString};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use tokio::sync::OnceCell;
 
 use crate::call::Caller;
+use crate::installation::WireInstallation;
 use crate::pace::Pace;
+use crate::pages::Polled;
 use crate::repo::{RepoState, WireRepository};
 use crate::token::Access;
 use crate::transport::{Reply, Request, SHARED_DEADLINE, within};
-use crate::{Error, Github, Repo, Result, User};
+use crate::{Error, Github, Installation, Registration, Repo, Result, User};
 
 /// Cheap to clone. Keep it: it holds the tokens.
 #[derive(Clone)]
@@ -35,15 +36,8 @@ struct Inner {
 
 struct InstallationState {
     listing: Arc<Access>,
+    listed: Arc<Polled<WireRepository>>,
     repositories: HashMap<RepoId, Arc<RepoState>>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Installation {
-    pub id: InstallationId,
-    pub account_id: i64,
-    pub account_login: String,
-    pub suspended: bool,
 }
 
 impl Github {
@@ -64,8 +58,27 @@ impl App {
 
     pub async fn installations(&self) -> Result<Vec<Installation>> {
         let url = self.github().url(["app", "installations"]);
-        let found: Vec<WireInstallation> = Caller { app: self, access: None }.list(url).await?;
+        let found: Vec<WireInstallation> = Caller::App(self).list(url).await?;
         Ok(found.into_iter().filter_map(WireInstallation::on_an_account).collect())
+    }
+
+    /// `None` once it has been uninstalled. That it exists says nothing of whose it is.
+    pub async fn installation(&self, id: InstallationId) -> Result<Option<Installation>> {
+        let url = self.github().url(["app", "installations", &id.to_string()]);
+        match self.call(&Request::get(url)).await {
+            Ok(reply) => Ok(reply.json::<WireInstallation>()?.on_an_account()),
+            Err(Error::NotFound) => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+
+    pub async fn registration(&self) -> Result<Registration> {
+        self.call(&Request::get(self.github().url(["app"]))).await?.json()
+    }
+
+    /// Whether most of the installation's hourly calls are spent, so that what can wait should.
+    pub fn is_low_on_calls(&self, installation: InstallationId) -> bool {
+        self.with_state(installation, |state| state.listing.pace.is_low_on_calls())
     }
 
     /// Finds a repository by name, in any letter case or by a name it once had.
@@ -79,7 +92,7 @@ impl App {
         let installation = found.on_an_account().ok_or(Error::NotFound)?;
         let access = self.with_state(installation.id, |state| state.listing.clone());
         let request = Request::get(self.github().url(["repos", owner, name]));
-        let reply = Caller { app: self, access: Some(&access) }.call(&request).await?;
+        let reply = Caller::Installation(self, &access).call(&request).await?;
         Ok((installation, reply.json::<WireRepository>()?.into()))
     }
 
@@ -89,10 +102,11 @@ impl App {
         struct Listed {
             repositories: Vec<WireRepository>,
         }
-        let access = self.with_state(installation, |state| state.listing.clone());
+        let (access, listed) =
+            self.with_state(installation, |state| (state.listing.clone(), state.listed.clone()));
         let url = self.github().url(["installation", "repositories"]);
-        let caller = Caller { app: self, access: Some(&access) };
-        let found = caller.list_within(url, |page: Listed| page.repositories).await?;
+        let caller = Caller::Installation(self, &access);
+        let found = caller.poll_within(url, &listed, |page: Listed| page.repositories).await?;
         Ok(found.into_iter().filter(|one| !one.archived).map(Into::into).collect())
     }
 
@@ -112,14 +126,7 @@ impl App {
     }
 
     async fn login(&self) -> Result<&String> {
-        #[derive(Deserialize)]
-        struct Identity {
-            slug: String,
-        }
-        let ask = || async {
-            let reply = self.call(&Request::get(self.github().url(["app"]))).await?;
-            Ok(format!("{}[bot]", reply.json::<Identity>()?.slug))
-        };
+        let ask = || async { Ok(format!("{}[bot]", self.registration().await?.slug)) };
         within(SHARED_DEADLINE, self.0.login.get_or_try_init(ask)).await
     }
 
@@ -129,7 +136,7 @@ impl App {
 
     /// Sends `request` as the App itself.
     pub(crate) async fn call(&self, request: &Request) -> Result<Reply> {
-        self.github().call(request, &self.jwt()?, false).await
+        self.github().call(request, Some(&self.jwt()?), false).await
     }
 
     /// octocrab backdates it a minute and ends it a minute early, which allows for clock drift.
@@ -146,37 +153,15 @@ impl App {
         read(self.0.installations.lock().entry(id).or_insert_with(|| {
             let pace = Arc::new(Pace::new(self.github().config.creations_per_minute));
             let listing = Arc::new(Access::new(id, None, pace));
-            InstallationState { listing, repositories: HashMap::new() }
+            InstallationState {
+                listing,
+                listed: Arc::new(Polled::whole()),
+                repositories: HashMap::new(),
+            }
         }))
     }
 }
 
 fn not_a_key(_: jsonwebtoken::errors::Error) -> Error {
     Error::BadKey("its key is not an RSA private key in PEM form".into())
-}
-
-#[derive(Deserialize)]
-struct WireInstallation {
-    id: InstallationId,
-    account: Option<WireAccount>,
-    suspended_at: Option<IgnoredAny>,
-}
-
-#[derive(Deserialize)]
-struct WireAccount {
-    id: i64,
-    login: Option<String>,
-}
-
-impl WireInstallation {
-    /// An installation on an enterprise has no login, and no repositories either.
-    fn on_an_account(self) -> Option<Installation> {
-        let account = self.account?;
-        Some(Installation {
-            id: self.id,
-            account_id: account.id,
-            account_login: account.login?,
-            suspended: self.suspended_at.is_some(),
-        })
-    }
 }

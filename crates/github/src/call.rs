@@ -20,32 +20,29 @@ const RETRIES: u32 = 3;
 pub(crate) const SHORT_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Caller<'a> {
-    pub app: &'a App,
-    /// `None` speaks as the App itself.
-    pub access: Option<&'a Access>,
+pub(crate) enum Caller<'a> {
+    App(&'a App),
+    Installation(&'a App, &'a Access),
+    Person(&'a Github, &'a SecretString),
 }
 
-impl Caller<'_> {
+impl<'a> Caller<'a> {
+    pub fn github(self) -> &'a Github {
+        match self {
+            Self::App(app) | Self::Installation(app, _) => app.github(),
+            Self::Person(github, _) => github,
+        }
+    }
+
     /// The reply is a success, or 304 to a conditional request.
     pub async fn call(self, request: &Request) -> Result<Reply> {
-        let Some(access) = self.access else {
-            return self.app.call(request).await;
+        let outcome = match self {
+            Self::App(app) => return app.call(request).await,
+            Self::Installation(app, access) => access.call(app, request).await,
+            Self::Person(github, token) => github.call(request, Some(token), false).await,
         };
-        if request.creates {
-            access.pace.admit().await?;
-        }
-        let (github, started) = (self.app.github(), Instant::now());
-        let mut token = access.token(self.app).await?;
-        let is_new = token.minted >= started;
-        let mut outcome = github.call(request, &token.secret, is_new).await;
-        if !is_new && matches!(outcome, Err(Error::BadKey(_))) {
-            access.discard(&token).await;
-            token = access.token(self.app).await?;
-            outcome = github.call(request, &token.secret, true).await;
-        }
         outcome.map_err(|error| match error {
-            // The key has just minted this token, so the key is not at fault.
+            // The token has just been given to us, so the App's key is not at fault.
             Error::BadKey(reason) => {
                 Error::Unavailable(format!("it refused a new token: {reason}"))
             }
@@ -54,12 +51,30 @@ impl Caller<'_> {
     }
 }
 
+impl Access {
+    async fn call(&self, app: &App, request: &Request) -> Result<Reply> {
+        if request.creates {
+            self.pace.admit().await?;
+        }
+        let (github, started) = (app.github(), Instant::now());
+        let mut token = self.token(app).await?;
+        let is_new = token.minted >= started;
+        let mut outcome = github.call(request, Some(&token.secret), is_new).await;
+        if !is_new && matches!(outcome, Err(Error::BadKey(_))) {
+            self.discard(&token).await;
+            token = self.token(app).await?;
+            outcome = github.call(request, Some(&token.secret), true).await;
+        }
+        outcome.inspect(|reply| self.pace.note(reply))
+    }
+}
+
 impl Github {
     /// A new token can be refused for some seconds, until all of GitHub has heard of it.
     pub(crate) async fn call(
         &self,
         request: &Request,
-        bearer: &SecretString,
+        bearer: Option<&SecretString>,
         is_new: bool,
     ) -> Result<Reply> {
         let mut retries = 0;

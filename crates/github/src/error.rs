@@ -36,6 +36,8 @@ pub enum Error {
          its private key and the clock."
     )]
     BadKey(String),
+    #[error("The GitHub App cannot sign people in: {0}. Whoever runs Plumbline can fix this.")]
+    BadClient(&'static str),
     /// A reply or webhook that is not what GitHub documents.
     #[error("Unexpected message from GitHub: {0}.")]
     Unexpected(String),

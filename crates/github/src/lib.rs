@@ -1,24 +1,32 @@
 //! GitHub's API and webhooks, as a GitHub App sees them.
 //!
 //! [`Github`] is the process's connection, [`App`] holds one App's key, and [`Repo`] acts on one
-//! repository with a token that is good for nothing else. Replies are read into small types of our
-//! own, so a field that we do not use can never break a call.
+//! repository with a token that is good for nothing else. [`Person`] asks on behalf of someone who
+//! has signed in. Replies are read into small types of our own, so a field that we do not use can
+//! never break a call.
 
 mod app;
 mod call;
 mod error;
+mod installation;
 mod pace;
 mod pages;
+mod person;
+mod registration;
 mod repo;
 mod text;
 mod token;
 mod transport;
 mod user;
+mod web;
 pub mod webhook;
 
-pub use app::{App, Installation};
+pub use app::App;
 pub use domain::CommentRef;
 pub use error::{Error, Result};
+pub use installation::{AccountKind, Installation};
+pub use person::{Authorization, OauthClient, Person, Profile};
+pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, Comparison, NewComment, NewCommentEvent, NewReview,
     PullRequest, Repo,

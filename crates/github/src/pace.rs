@@ -1,14 +1,17 @@
-//! Keeps an installation under GitHub's limits on new content, by the minute and by the hour.
+//! Keeps an installation under GitHub's limits on new content, by the minute and by the hour, and
+//! remembers how many of its hourly calls are left.
 //!
 //! GitHub may ban an App that keeps running into them. The count is this process's own.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
+use chrono::Utc;
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep_until};
 
 use crate::call::SHORT_WAIT;
+use crate::transport::Reply;
 use crate::{Error, Result};
 
 const PER_HOUR: usize = 500;
@@ -17,11 +20,31 @@ pub(crate) struct Pace {
     per_minute: usize,
     /// When the latest creations were sent or are due, oldest first.
     turns: Mutex<VecDeque<Instant>>,
+    /// When the hourly count starts afresh, in epoch seconds, if little of it is left.
+    low_until: Mutex<Option<i64>>,
 }
 
 impl Pace {
     pub fn new(per_minute: u32) -> Self {
-        Self { per_minute: per_minute as usize, turns: Mutex::default() }
+        Self {
+            per_minute: per_minute as usize,
+            turns: Mutex::default(),
+            low_until: Mutex::default(),
+        }
+    }
+
+    /// Enterprise Server may have no limit, and then sends none of these headers.
+    pub fn note(&self, reply: &Reply) {
+        let number = |name| reply.header(name)?.parse::<i64>().ok();
+        if let (Some(left), Some(limit)) =
+            (number("x-ratelimit-remaining"), number("x-ratelimit-limit"))
+        {
+            *self.low_until.lock() = number("x-ratelimit-reset").filter(|_| left < limit / 3);
+        }
+    }
+
+    pub fn is_low_on_calls(&self) -> bool {
+        self.low_until.lock().is_some_and(|reset| Utc::now().timestamp() < reset)
     }
 
     /// Waits for the next turn if it comes soon.

@@ -18,11 +18,21 @@ const MAX_PAGES: usize = 500;
 const REMEMBERED_PAGES: usize = 20;
 
 /// What one polled list held last time.
-pub(crate) struct Polled<T>(Mutex<Vec<Arc<Page<T>>>>);
+pub(crate) struct Polled<T> {
+    pages: Mutex<Vec<Arc<Page<T>>>>,
+    remembers: usize,
+}
 
 impl<T> Default for Polled<T> {
     fn default() -> Self {
-        Self(Mutex::default())
+        Self { pages: Mutex::default(), remembers: REMEMBERED_PAGES }
+    }
+}
+
+impl<T> Polled<T> {
+    /// For a list of small entries, all of which are worth remembering.
+    pub fn whole() -> Self {
+        Self { remembers: MAX_PAGES, ..Self::default() }
     }
 }
 
@@ -58,26 +68,36 @@ impl Caller<'_> {
     where
         T: DeserializeOwned + Clone,
     {
-        let known = polled.0.lock().clone();
+        self.poll_within(url, polled, |items: Vec<T>| items).await
+    }
+
+    pub async fn poll_within<W: DeserializeOwned, T: Clone>(
+        self,
+        url: Url,
+        polled: &Polled<T>,
+        unwrap: fn(W) -> Vec<T>,
+    ) -> Result<Vec<T>> {
+        let known = polled.pages.lock().clone();
         let (mut pages, mut next) = (Vec::new(), Some(first_page(url)));
         while let Some(url) = next {
             if pages.len() == MAX_PAGES {
                 return Err(too_long());
             }
-            let page = self.refresh(known.iter().find(|page| page.url == url), url).await?;
+            let page = self.refresh(known.iter().find(|page| page.url == url), url, unwrap).await?;
             next = page.next.clone();
             pages.push(page);
         }
         let items = pages.iter().flat_map(|page| &page.items).cloned().collect();
-        pages.truncate(REMEMBERED_PAGES);
-        *polled.0.lock() = pages;
+        pages.truncate(polled.remembers);
+        *polled.pages.lock() = pages;
         Ok(items)
     }
 
-    async fn refresh<T: DeserializeOwned>(
+    async fn refresh<W: DeserializeOwned, T>(
         self,
         known: Option<&Arc<Page<T>>>,
         url: Url,
+        unwrap: fn(W) -> Vec<T>,
     ) -> Result<Arc<Page<T>>> {
         let mut request = Request::get(url);
         request.etag = known.and_then(|page| page.etag.clone());
@@ -85,7 +105,7 @@ impl Caller<'_> {
         if let (StatusCode::NOT_MODIFIED, Some(page)) = (reply.status, known) {
             return Ok(page.clone());
         }
-        let (items, next): (Vec<T>, _) = (reply.json()?, self.next_page(&reply)?);
+        let (items, next) = (unwrap(reply.json()?), self.next_page(&reply)?);
         // A full last page keeps its ETag when the list grows past it.
         let may_hide_more = next.is_none() && items.len() == PAGE_SIZE;
         let etag = reply.header("etag").filter(|_| !may_hide_more).map(str::to_owned);
@@ -98,7 +118,7 @@ impl Caller<'_> {
             let (target, parameters) = link.split_once('>')?;
             parameters.contains(r#"rel="next""#).then_some(target)
         });
-        next.map(|target| self.app.github().follow(target)).transpose()
+        next.map(|target| self.github().follow(target)).transpose()
     }
 }
 

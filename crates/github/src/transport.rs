@@ -21,9 +21,10 @@ use url::Url;
 use crate::{Error, Result};
 
 /// GitHub itself gives up on a request after ten seconds.
-const DEADLINE: Duration = Duration::from_secs(20);
+pub(crate) const DEADLINE: Duration = Duration::from_secs(20);
 /// For a call whose answer is shared: in an outage, those queued behind it would each try in turn.
 pub(crate) const SHARED_DEADLINE: Duration = Duration::from_secs(45);
+pub(crate) const AGENT: &str = concat!("plumbline/", env!("CARGO_PKG_VERSION"));
 const MAX_REPLY_BYTES: usize = 32 << 20;
 const MAX_REDIRECTS: usize = 3;
 
@@ -31,13 +32,15 @@ const MAX_REDIRECTS: usize = 3;
 #[derive(Clone)]
 pub struct Github {
     client: Arc<Octocrab>,
+    /// For the one call that goes to the web host and not to the API.
+    pub(crate) http: reqwest::Client,
     pub(crate) config: Arc<Config>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Config {
     pub api_url: Url,
-    /// Where repositories are cloned from.
+    /// Where repositories are cloned from, and where people are sent.
     pub web_url: Url,
     /// For each installation. 0 switches pacing off, the hourly limit too.
     pub creations_per_minute: u32,
@@ -53,11 +56,11 @@ impl Github {
             .build()
             .map_err(|error| unavailable(&error))?;
         let client = Octocrab::builder()
-            .add_header(USER_AGENT, concat!("plumbline/", env!("CARGO_PKG_VERSION")).into())
+            .add_header(USER_AGENT, AGENT.into())
             .add_header(ACCEPT, "application/vnd.github+json".into())
-            .build_with_reqwest(http)
+            .build_with_reqwest(http.clone())
             .map_err(|error| unavailable(&error))?;
-        Ok(Self { client: Arc::new(client), config: Arc::new(config) })
+        Ok(Self { client: Arc::new(client), http, config: Arc::new(config) })
     }
 
     pub(crate) fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
@@ -72,7 +75,11 @@ impl Github {
         })
     }
 
-    pub(crate) async fn exchange(&self, request: &Request, bearer: &SecretString) -> Result<Reply> {
+    pub(crate) async fn exchange(
+        &self,
+        request: &Request,
+        bearer: Option<&SecretString>,
+    ) -> Result<Reply> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
             let reply = within(DEADLINE, self.send(request, &url, bearer)).await?;
@@ -84,14 +91,20 @@ impl Github {
         Err(Error::Unexpected("too many redirects".into()))
     }
 
-    async fn send(&self, request: &Request, url: &Url, bearer: &SecretString) -> Result<Reply> {
-        let mut credentials = HeaderValue::try_from(format!("Bearer {}", bearer.expose_secret()))
-            .map_err(|_| Error::Unexpected("a token that is not text".into()))?;
-        credentials.set_sensitive(true);
-        let mut builder = http::Request::builder()
-            .method(&request.method)
-            .uri(url.as_str())
-            .header(AUTHORIZATION, credentials);
+    async fn send(
+        &self,
+        request: &Request,
+        url: &Url,
+        bearer: Option<&SecretString>,
+    ) -> Result<Reply> {
+        let mut builder = http::Request::builder().method(&request.method).uri(url.as_str());
+        if let Some(bearer) = bearer {
+            let mut credentials =
+                HeaderValue::try_from(format!("Bearer {}", bearer.expose_secret()))
+                    .map_err(|_| Error::Unexpected("a token that is not text".into()))?;
+            credentials.set_sensitive(true);
+            builder = builder.header(AUTHORIZATION, credentials);
+        }
         if let Some(etag) = &request.etag {
             builder = builder.header(IF_NONE_MATCH, etag);
         }
@@ -122,7 +135,7 @@ pub(crate) fn join<'a>(base: &Url, segments: impl IntoIterator<Item = &'a str>) 
 }
 
 /// Names the root cause: the layers above it add only their own names and a backtrace.
-fn unavailable(error: &(dyn std::error::Error + 'static)) -> Error {
+pub(crate) fn unavailable(error: &(dyn std::error::Error + 'static)) -> Error {
     match error.source() {
         Some(source) => unavailable(source),
         None => Error::Unavailable(error.to_string()),
@@ -162,6 +175,11 @@ impl Request {
     /// A POST that adds one more of something each time it arrives.
     pub fn create(url: Url, body: &Value) -> Self {
         Self { creates: true, repeatable: false, ..Self::post(url, body) }
+    }
+
+    /// A POST with no body, which spends the code in its path.
+    pub fn spend(url: Url) -> Self {
+        Self { method: Method::POST, repeatable: false, ..Self::get(url) }
     }
 
     pub fn paced(self) -> Self {

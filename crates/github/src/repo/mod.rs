@@ -97,7 +97,7 @@ impl Repo {
     }
 
     fn caller(&self) -> Caller<'_> {
-        Caller { app: &self.app, access: Some(&self.state.access) }
+        Caller::Installation(&self.app, &self.state.access)
     }
 
     async fn call(&self, request: Request) -> Result<Reply> {
@@ -105,7 +105,7 @@ impl Repo {
     }
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct WireRepository {
     pub id: RepoId,
     name: String,

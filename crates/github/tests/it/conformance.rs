@@ -9,10 +9,10 @@ use domain::verdict::Conclusion::*;
 use github::webhook::{Activity, Event};
 use github::{Check, CommentRef, NewComment};
 use serde_json::json;
-use testkit::Exchange;
+use testkit::{Exchange, FakeGithub};
 
 use crate::description::{Description, read_package};
-use crate::{Scene, check, on_lines};
+use crate::{Scene, check, on_lines, people};
 
 /// Makes every call that the client has, and every event that the stand-in has.
 async fn tour() -> github::Result<Scene> {
@@ -25,6 +25,8 @@ async fn tour() -> github::Result<Scene> {
     scene.pull.rerun_suite("ada");
     scene.repo.rename("store");
     write(&scene).await?;
+    meet_a_person(&scene.github).await?;
+    change_hands(&scene);
     lose_access(&scene).await;
     Ok(scene)
 }
@@ -85,6 +87,28 @@ async fn write(scene: &Scene) -> github::Result<()> {
     client.react(CommentRef::Conversation(summary)).await
 }
 
+async fn meet_a_person(github: &FakeGithub) -> github::Result<()> {
+    let hook = Some("https://plumbline.example/webhooks/github".parse().expect("a URL"));
+    let client = people::create_app(github, hook).await?;
+    github.add_person("ada", "ada@example.com");
+    github.set_role("acme", "ada", "admin");
+    let person = people::sign_in(github, &client, "ada").await?;
+    person.profile().await?;
+    person.verified_email().await?;
+    for installation in person.installations().await? {
+        github.app().installation(installation.id).await?;
+        person.owns(&installation).await?;
+    }
+    Ok(())
+}
+
+fn change_hands(Scene { github, .. }: &Scene) {
+    let repo = github.create_repo("globex/site", [("a", "")]);
+    github.rename_account("globex", "initech");
+    repo.transfer("acme");
+    repo.delete();
+}
+
 async fn lose_access(Scene { repo, client, .. }: &Scene) {
     repo.archive();
     assert!(client.create_comment(1, "Archived").await.is_err());
@@ -101,12 +125,14 @@ async fn lose_access(Scene { repo, client, .. }: &Scene) {
 #[ignore = "needs npm packages"]
 async fn every_request_and_reply_fits_the_description_and_a_wrong_one_does_not() {
     let (scene, rest) = (tour().await.unwrap(), Description::of("openapi"));
-    let exchanges = scene.github.requests("");
+    let mut exchanges = scene.github.requests("");
+    // The web host has no published description.
+    exchanges.retain(|one| !one.line.contains(" /login/") && !one.line.contains(" /settings/"));
     let problems: BTreeSet<_> =
         exchanges.iter().flat_map(|one| rest.exchange_problems(one)).collect();
     assert!(problems.is_empty(), "{problems:#?}");
     let name = |one: &Exchange| rest.operation(&one.line)?["operationId"].as_str();
-    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 25);
+    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 31);
 
     let review = scene.github.requests("POST .*/reviews").into_iter().find(|one| one.status == 200);
     let refuses = |words: &str, spoil: fn(&mut Exchange)| {
@@ -132,7 +158,7 @@ async fn every_webhook_fits_the_description_and_a_wrong_one_does_not() {
     let problems: BTreeSet<_> =
         webhooks.iter().flat_map(|one| hooks.webhook_problems(one)).collect();
     assert!(problems.is_empty(), "{problems:#?}");
-    assert_eq!(webhooks.iter().map(|one| one.name()).collect::<BTreeSet<_>>().len(), 25);
+    assert_eq!(webhooks.iter().map(|one| one.name()).collect::<BTreeSet<_>>().len(), 28);
 
     for mut webhook in webhooks {
         webhook.payload["sender"]["id"] = json!("ada");

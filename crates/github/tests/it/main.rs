@@ -5,6 +5,7 @@ mod checks;
 mod comments;
 mod conformance;
 mod description;
+mod people;
 mod pulls;
 mod retries;
 mod reviews;

@@ -9,19 +9,17 @@ use serde_json::{Value, json};
 use super::FakeGithub;
 use super::fields::Fields;
 use super::state::{
-    Installation, Origin, Permissions, PostedCheck, PostedComment, PostedReview, Pull, Repo, Site,
+    Installation, Origin, PostedCheck, PostedComment, PostedReview, Pull, Repo, Site,
 };
 
 const LONG_AGO: &str = "2026-01-01T00:00:00Z";
-const EVENTS: [&str; 5] =
-    ["check_run", "issue_comment", "pull_request", "pull_request_review_comment", "repository"];
 
 fn node(id: i64, url: &str, html: &str) -> Value {
     json!({ "id": id, "node_id": format!("N_{id}"), "url": url, "html_url": html })
 }
 
 /// The same id for the same name.
-fn id_of(name: &str) -> i64 {
+pub fn id_of(name: &str) -> i64 {
     name.bytes().fold(17u32, |id, byte| id.wrapping_mul(31).wrapping_add(byte.into())).into()
 }
 
@@ -38,39 +36,63 @@ impl Site {
     pub fn user(&self, login: &str) -> Value {
         let name = login.trim_end_matches("[bot]");
         let url = format!("{}/users/{name}", self.api);
-        node(id_of(login), &url, &format!("{}/{name}", self.web))
+        node(self.accounts.lock().id(login), &url, &format!("{}/{name}", self.web))
             .links(&url, "avatar events followers following gists organizations")
             .links(&url, "received_events repos starred subscriptions")
             .with(json!({ "login": login, "gravatar_id": "", "site_admin": false }))
             .fill("type", if name == login { "User" } else { "Bot" })
     }
 
-    fn organization(&self, login: &str) -> Value {
-        self.user(login).fill("type", "Organization")
+    /// An account that owns things. It is an organization unless it is known as a person.
+    pub fn account(&self, login: &str) -> Value {
+        let is_person = self.accounts.lock().people.contains_key(login);
+        self.user(login).fill("type", if is_person { "User" } else { "Organization" })
+    }
+
+    /// As people see their own account.
+    pub fn profile(&self, login: &str) -> Value {
+        self.user(login)
+            .fill("name company blog location email hireable bio", ())
+            .fill("public_repos public_gists followers following", 0)
+            .fill("created_at updated_at", LONG_AGO)
+    }
+
+    pub fn membership(&self, org: &str, login: &str, role: &str) -> Value {
+        let url = format!("{}/orgs/{org}", self.api);
+        let organization = node(self.accounts.lock().id(org), &url, &url)
+            .links(&url, "avatar events hooks issues members public_members repos")
+            .with(json!({ "login": org, "description": null }));
+        let (state, role) = if role == "invited" { ("pending", "admin") } else { ("active", role) };
+        json!({ "state": state, "role": role, "organization": organization, "user": self.user(login) })
+            .fill("url organization_url", url)
     }
 
     pub fn app(&self) -> Value {
         let slug = FakeGithub::BOT.trim_end_matches("[bot]");
+        let app = self.registration.lock().clone();
         let page = format!("{}/apps/{slug}", self.web);
         node(FakeGithub::APP_ID.0, &page, &page)
             .fill("slug name description", slug)
             .fill("created_at updated_at", LONG_AGO)
-            .with(json!({ "external_url": page, "owner": self.organization("acme") }))
-            .with(json!({ "permissions": Permissions::of_app(), "events": EVENTS }))
+            .with(json!({ "external_url": page, "owner": self.account(&app.owner) }))
+            .fill("client_id", FakeGithub::CLIENT_ID)
+            .with(json!({ "permissions": app.permissions, "events": app.events }))
     }
 
     pub fn installation(&self, installation: &Installation) -> Value {
-        let Installation { id, account, permissions, .. } = installation;
+        let Installation { id, permissions, .. } = installation;
+        let (account, app) = (self.account(&installation.account()), self.app());
         json!({
             "id": id,
-            "account": self.organization(account),
+            "node_id": "N_installation",
+            "account": account,
             "app_id": FakeGithub::APP_ID,
-            "app_slug": self.app()["slug"],
-            "target_id": id_of(account),
-            "target_type": "Organization",
+            "app_slug": app["slug"],
+            "target_id": account["id"],
+            "target_type": account["type"],
             "repository_selection": "selected",
             "permissions": *permissions.lock(),
-            "events": EVENTS,
+            "events": app["events"],
             "suspended_at": installation.is_suspended().then_some(LONG_AGO),
         })
         .links(&format!("{}/app/installations/{id}", self.api), "access_tokens html repositories")
@@ -96,7 +118,7 @@ impl Site {
             .fill("forks forks_count network_count open_issues open_issues_count size", 0)
             .fill("stargazers_count subscribers_count watchers watchers_count", 0)
             .with(json!({ "name": name, "full_name": format!("{owner}/{name}"), "topics": [] }))
-            .with(json!({ "owner": self.organization(owner), "default_branch": "main" }))
+            .with(json!({ "owner": self.account(owner), "default_branch": "main" }))
             .fill("visibility", "private")
     }
 }
@@ -166,7 +188,7 @@ impl Repo {
     pub fn pull_json(&self, pull: &Pull) -> Value {
         let branch = |name: &str, sha, repo: Value| {
             let label = format!("{}:{name}", self.owner);
-            let user = self.site.organization(&self.owner);
+            let user = self.site.account(&self.owner);
             json!({ "label": label, "ref": name, "sha": sha, "user": user, "repo": repo })
         };
         let source = match pull.origin {
@@ -276,7 +298,9 @@ impl Repo {
             .fill("author committer", json!({ "name": "Ada", "email": "ada@example.com" }));
         node(id_of(head), &url, &url)
             .links(&url, "check_runs")
-            .with(json!({ "head_sha": head, "head_commit": commit, "app": self.site.app() }))
+            .with(json!({ "head_sha": head, "head_commit": commit }))
+            // The description's list of events is out of date in this one place.
+            .fill("app", self.site.app().fill("events", json!([])))
             .with(json!({ "status": "queued", "latest_check_runs_count": 1, "pull_requests": [] }))
             .fill("after before conclusion head_branch", ())
             .fill("created_at updated_at", LONG_AGO)

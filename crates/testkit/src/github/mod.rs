@@ -1,9 +1,10 @@
 //! A stateful GitHub on loopback, over real git repositories, that refuses what GitHub refuses.
 //!
-//! It has two sides. The product calls `api` over HTTP as one GitHub App. A test acts through
-//! `people`, and each act queues the webhook that GitHub would send. Nothing is delivered until
-//! the test does so. Misuse by a test panics.
+//! The product calls `api` over HTTP as one GitHub App, and sends browsers to the pages in `web`.
+//! A test acts through `people`, and each act queues the webhook that GitHub would send. Nothing
+//! is delivered until the test does so. Misuse by a test panics.
 
+mod accounts;
 mod api;
 mod bare;
 mod faults;
@@ -11,8 +12,10 @@ mod fields;
 mod json;
 pub(crate) mod key;
 mod people;
+mod registration;
 mod server;
 mod state;
+mod web;
 mod webhook;
 
 use std::sync::Arc;
@@ -28,6 +31,7 @@ pub use self::bare::Edit;
 use self::faults::Faults;
 pub use self::faults::{Fault, Hold};
 pub use self::people::{FakeInstallation, FakePull, FakeRepo, NewPull, Thread};
+pub use self::registration::Registration;
 pub use self::server::Exchange;
 pub use self::state::{Place, PostedCheck, PostedComment, PostedReview};
 use self::state::{Site, State};
@@ -58,6 +62,8 @@ impl FakeGithub {
     pub const BOT: &str = "acme-review[bot]";
     /// Can write to every repository, and acts wherever a test names nobody.
     pub const MEMBER: &str = "ada";
+
+    pub const CLIENT_ID: &str = "Iv23standin";
 
     pub async fn start() -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
@@ -91,6 +97,21 @@ impl FakeGithub {
     pub fn app(&self) -> github::App {
         let client = github::Github::new(self.config()).expect("a client");
         client.app(Self::APP_ID, &self.private_key().into()).expect("a usable key")
+    }
+
+    /// The App's settings, such as where its webhooks go and their secret.
+    pub fn registration(&self) -> Registration {
+        self.hub.site.registration.lock().clone()
+    }
+
+    /// Changes the App's settings, as its owner could on GitHub.
+    pub fn edit_registration(&self, edit: impl FnOnce(&mut Registration)) {
+        edit(&mut self.hub.site.registration.lock());
+    }
+
+    /// Makes every reply say that so many of this hour's 5,000 calls are left.
+    pub fn set_calls_left(&self, calls: u32) {
+        *self.hub.site.calls_left.lock() = Some(calls);
     }
 
     /// Empties the outbox, oldest first. Deliver them, or drop, repeat and reorder them.

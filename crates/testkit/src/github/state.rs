@@ -11,8 +11,10 @@ use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::Webhook;
+use super::accounts::Accounts;
 use super::bare::Bare;
+use super::web::Grants;
+use super::{Registration, Webhook};
 
 pub const API_PREFIX: &str = "/api/v3";
 
@@ -22,6 +24,9 @@ pub struct Site {
     pub api: String,
     pub skew: Mutex<TimeDelta>,
     pub outbox: Mutex<Vec<Webhook>>,
+    pub registration: Mutex<Registration>,
+    pub accounts: Mutex<Accounts>,
+    pub calls_left: Mutex<Option<u32>>,
     ids: AtomicI64,
 }
 
@@ -30,7 +35,8 @@ impl Site {
         let (web, api) = (format!("http://{address}"), format!("http://{address}{API_PREFIX}"));
         // Real ids no longer fit in 32 bits.
         let ids = AtomicI64::new(5_000_000_000);
-        Self { web, api, skew: Mutex::default(), outbox: Mutex::default(), ids }
+        let (skew, outbox, registration, accounts, calls_left) = Default::default();
+        Self { web, api, skew, outbox, registration, accounts, calls_left, ids }
     }
 
     pub fn now(&self) -> DateTime<Utc> {
@@ -47,9 +53,41 @@ pub struct State {
     pub installations: BTreeMap<InstallationId, Arc<Installation>>,
     pub repos: BTreeMap<RepoId, Repo>,
     pub tokens: HashMap<String, Token>,
+    pub grants: Grants,
 }
 
 impl State {
+    /// Installs the App on an account, unless it is there already. `and_its_repositories` is the
+    /// choice of "All repositories".
+    pub fn install(
+        &mut self,
+        site: &Site,
+        account: &str,
+        and_its_repositories: bool,
+    ) -> Arc<Installation> {
+        let installation = self.installation_on(account).unwrap_or_else(|| {
+            let installation = Arc::new(Installation {
+                id: site.next_id(),
+                account: account.to_owned().into(),
+                permissions: site.registration.lock().of_installations().into(),
+                suspended: false.into(),
+            });
+            site.announce("installation", &installation, json!({ "action": "created" }));
+            self.installations.insert(installation.id, installation.clone());
+            installation
+        });
+        for repo in
+            self.repos.values_mut().filter(|repo| and_its_repositories && repo.owner == account)
+        {
+            repo.installation = Some(installation.clone());
+        }
+        installation
+    }
+
+    pub fn installation_on(&self, account: &str) -> Option<Arc<Installation>> {
+        self.installations.values().find(|one| one.account() == account).cloned()
+    }
+
     /// By its name now, or else by one that it had.
     pub fn repo_named(&self, full_name: &str) -> Option<&Repo> {
         let is = |name: &String| name.eq_ignore_ascii_case(full_name);
@@ -69,13 +107,6 @@ pub enum Level {
 pub struct Permissions(pub BTreeMap<String, Level>);
 
 impl Permissions {
-    /// What the App asks for.
-    pub fn of_app() -> Self {
-        let read = ["contents", "issues", "metadata"].map(|name| (name.into(), Level::Read));
-        let write = ["checks", "pull_requests"].map(|name| (name.into(), Level::Write));
-        Self(read.into_iter().chain(write).collect())
-    }
-
     pub fn allow(&self, name: &str, level: Level) -> bool {
         self.0.get(name).is_some_and(|granted| *granted >= level)
     }
@@ -83,12 +114,16 @@ impl Permissions {
 
 pub struct Installation {
     pub id: InstallationId,
-    pub account: String,
+    pub account: Mutex<String>,
     pub permissions: Mutex<Permissions>,
     pub suspended: AtomicBool,
 }
 
 impl Installation {
+    pub fn account(&self) -> String {
+        self.account.lock().clone()
+    }
+
     pub fn is_suspended(&self) -> bool {
         self.suspended.load(Ordering::Relaxed)
     }

@@ -65,6 +65,9 @@ impl Site {
     }
 
     fn queue(&self, event: &str, sender: &str, fields: Value) {
+        if self.registration.lock().hook_url.is_none() {
+            return;
+        }
         let payload = fields.fill("sender", self.user(sender));
         self.outbox.lock().push(Webhook { event: event.into(), delivery: Uuid::new_v4(), payload });
     }

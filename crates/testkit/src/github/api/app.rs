@@ -11,6 +11,8 @@ use uuid::Uuid;
 use super::auth;
 use super::call::{Answer, Call, Refusal, Reply, id};
 use crate::github::FakeGithub;
+use crate::github::fields::Fields;
+use crate::github::key::APP_KEY;
 use crate::github::state::{Installation, Permissions, State, Token};
 
 pub fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
@@ -19,6 +21,10 @@ pub fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
         ("GET", ["app"]) => Ok(Reply::ok(site.app())),
         ("GET", ["app", "installations"]) => {
             Ok(call.page(state.installations.values(), |one| site.installation(one)))
+        }
+        ("GET", ["app", "installations", installation]) => {
+            let installation = state.installations.get(&id(installation)?);
+            Ok(Reply::ok(site.installation(installation.ok_or_else(Refusal::not_found)?)))
         }
         ("GET", ["repos", owner, name, "installation"]) => {
             let repo = state.repo_named(&format!("{owner}/{name}"));
@@ -31,6 +37,17 @@ pub fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
         }
         _ => Err(Refusal::not_modelled()),
     }
+}
+
+/// Needs no credentials: the code is one.
+pub fn convert(state: &mut State, call: &Call, code: &str) -> Answer {
+    state.grants.manifests.spend(code, call.site.now()).ok_or_else(Refusal::not_found)?;
+    let app = call.site.registration.lock().clone();
+    Ok(Reply::created(call.site.app().with(json!({
+        "client_secret": app.client_secret,
+        "webhook_secret": app.hook_url.map(|_| app.webhook_secret),
+        "pem": APP_KEY.pem,
+    }))))
 }
 
 #[derive(Deserialize)]

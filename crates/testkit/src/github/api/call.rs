@@ -41,6 +41,13 @@ impl Call<'_> {
         self.pairs().find(|(key, _)| key == name)?.1.parse().ok()
     }
 
+    /// A field of a posted form.
+    pub fn field(&self, name: &str) -> Option<String> {
+        form_urlencoded::parse(self.body)
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.into())
+    }
+
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
         let value: Value = serde_json::from_slice(self.body)
             .map_err(|_| Refusal::new(400, "Problems parsing JSON"))?;

@@ -4,10 +4,11 @@
 
 mod app;
 mod auth;
-mod call;
+pub(super) mod call;
 mod checks;
 mod comments;
 mod git;
+mod person;
 mod repos;
 mod reviews;
 
@@ -16,19 +17,28 @@ use http::request::Parts;
 use percent_encoding::percent_decode_str;
 
 use self::call::{Answer, Call, Refusal, Reply};
-use super::Hub;
 use super::state::{API_PREFIX, State};
+use super::{Hub, web};
 
 pub fn answer(hub: &Hub, head: &Parts, body: &[u8]) -> Response {
     let Some(path) = head.uri.path().strip_prefix(API_PREFIX) else {
-        return git::answer(hub, head, body).into_response();
+        let page = web::answer(hub, &Call { site: &hub.site, head, body });
+        return page.unwrap_or_else(|| git::answer(hub, head, body).into_response());
     };
     let decode = |segment| percent_decode_str(segment).decode_utf8_lossy();
     let segments: Vec<_> = path.split('/').skip(1).map(decode).collect();
     let path: Vec<&str> = segments.iter().map(AsRef::as_ref).collect();
     let call = Call { site: &hub.site, head, body };
     let answer = call.check_headers().and_then(|()| route(&mut hub.state.lock(), &call, &path));
-    answer.map(|reply| reply.conditional(&call)).into_response()
+    let limits = hub.site.calls_left.lock().map(|left| {
+        let reset = hub.site.now().timestamp() + 3600;
+        [
+            ("x-ratelimit-limit", 5000),
+            ("x-ratelimit-remaining", left.into()),
+            ("x-ratelimit-reset", reset),
+        ]
+    });
+    (limits, answer.map(|reply| reply.conditional(&call))).into_response()
 }
 
 fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
@@ -37,6 +47,10 @@ fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
             auth::as_app(call)?;
             app::route(state, call, path)
         }
+        ["app-manifests", code, "conversions"] if call.method() == "POST" => {
+            app::convert(state, call, code)
+        }
+        ["user", rest @ ..] if call.method() == "GET" => person::route(state, call, rest),
         ["installation", "repositories"] => {
             let token = auth::token(state, call.site, call.bearer())?;
             let reached = state.repos.values().filter(|repo| token.reaches(repo));

@@ -7,7 +7,7 @@ use domain::InstallationId;
 use serde_json::json;
 
 use crate::github::FakeGithub;
-use crate::github::state::{Installation, Permissions};
+use crate::github::state::Installation;
 
 #[derive(Clone)]
 pub struct FakeInstallation {
@@ -16,22 +16,23 @@ pub struct FakeInstallation {
 }
 
 impl FakeGithub {
-    /// Installs the App on an organization, unless it is there already.
+    /// Installs the App on an account, unless it is there already.
     pub fn install(&self, account: &str) -> FakeInstallation {
-        let installations = &mut self.state().installations;
-        let known = installations.values().find(|one| one.account == account).cloned();
-        let state = known.unwrap_or_else(|| {
-            let installation = Arc::new(Installation {
-                id: self.hub.site.next_id(),
-                account: account.to_owned(),
-                permissions: Permissions::of_app().into(),
-                suspended: false.into(),
-            });
-            self.hub.site.announce("installation", &installation, json!({ "action": "created" }));
-            installations.insert(installation.id, installation.clone());
-            installation
-        });
+        let state = self.state().install(&self.hub.site, account, false);
         FakeInstallation { github: self.clone(), state }
+    }
+
+    pub fn installation(&self, account: &str) -> Option<FakeInstallation> {
+        Some(FakeInstallation {
+            github: self.clone(),
+            state: self.state().installation_on(account)?,
+        })
+    }
+
+    /// Installs it on all of the account's repositories: as when an owner approves a request.
+    pub fn install_everywhere(&self, account: &str) -> FakeInstallation {
+        self.state().install(&self.hub.site, account, true);
+        self.install(account)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The side that a test acts on and reads: what people do in GitHub's web pages and with git.
 
+mod account;
 mod installation;
 mod new_pull;
 mod pull;

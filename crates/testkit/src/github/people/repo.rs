@@ -16,7 +16,6 @@ use crate::github::{Edit, FakeGithub, PostedCheck};
 #[derive(Clone)]
 pub struct FakeRepo {
     github: FakeGithub,
-    installation: FakeInstallation,
     id: RepoId,
 }
 
@@ -27,17 +26,33 @@ impl FakeGithub {
         full_name: &str,
         files: impl IntoIterator<Item = impl Into<Edit>>,
     ) -> FakeRepo {
+        let repo = self.create_repo_without_app(full_name, files);
+        repo.add();
+        repo
+    }
+
+    /// Creates one that the App cannot reach until someone installs it there.
+    pub fn create_repo_without_app(
+        &self,
+        full_name: &str,
+        files: impl IntoIterator<Item = impl Into<Edit>>,
+    ) -> FakeRepo {
+        let git = Arc::new(Bare::init());
+        let main = git.commit("refs/heads/main", None, files);
+        self.create_repo_over(full_name, git, main)
+    }
+
+    fn create_repo_over(&self, full_name: &str, git: Arc<Bare>, main: Sha) -> FakeRepo {
         let (owner, name) = full_name.split_once('/').expect("owner/name");
-        let (installation, git) = (self.install(owner), Arc::new(Bare::init()));
         let repo = Repo {
             site: self.hub.site.clone(),
             id: self.hub.site.next_id(),
             owner: owner.to_owned(),
             name: name.to_owned(),
             former_names: Vec::new(),
-            installation: Some(installation.state.clone()),
+            installation: None,
             archived: false,
-            branches: [("main".to_owned(), git.commit("refs/heads/main", None, files))].into(),
+            branches: [("main".to_owned(), main)].into(),
             git,
             roles: [(Self::MEMBER.to_owned(), "write".to_owned())].into(),
             last_number: 0,
@@ -46,9 +61,8 @@ impl FakeGithub {
             comments: Vec::new(),
             checks: Vec::new(),
         };
-        let created = FakeRepo { github: self.clone(), installation, id: repo.id };
+        let created = FakeRepo { github: self.clone(), id: repo.id };
         self.state().repos.insert(repo.id, repo);
-        created.announce_access("added");
         created
     }
 }
@@ -59,12 +73,13 @@ impl FakeRepo {
         Repository { id: repo.id, owner: repo.owner.clone(), name: repo.name.clone() }
     }
 
-    pub fn installation(&self) -> &FakeInstallation {
-        &self.installation
+    /// The one on its owner's account.
+    pub fn installation(&self) -> FakeInstallation {
+        self.github.installation(&self.repository().owner).expect("an account with the App")
     }
 
     pub fn installation_id(&self) -> InstallationId {
-        self.installation.id()
+        self.installation().id()
     }
 
     /// A new client for this repository.
@@ -144,6 +159,43 @@ impl FakeRepo {
         repo.announce("repository", FakeGithub::MEMBER, json!({ "action": "archived" }));
     }
 
+    /// Makes many more under the same owner, quickly: they share this one's git objects.
+    pub fn copy_as(&self, names: impl IntoIterator<Item = String>) {
+        let (owner, main) = (self.repository().owner, self.tip("main"));
+        let (git, installation) = (self.state().git.clone(), self.installation().state);
+        for name in names {
+            let copy =
+                self.github.create_repo_over(&format!("{owner}/{name}"), git.clone(), main.clone());
+            copy.state().installation = Some(installation.clone());
+        }
+    }
+
+    /// Only the new owner's installation hears of it, if there is one.
+    pub fn transfer(&self, owner: &str) {
+        let installation = self.github.state().installation_on(owner);
+        let mut repo = self.state();
+        let former = repo.full_name();
+        repo.former_names.push(former);
+        let from = std::mem::replace(&mut repo.owner, owner.to_owned());
+        repo.installation = installation;
+        let changes = json!({ "owner": { "from": { "user": repo.site.account(&from) } } });
+        let fields = json!({ "action": "transferred", "changes": changes });
+        repo.announce("repository", FakeGithub::MEMBER, fields);
+    }
+
+    pub fn delete(&self) {
+        let mut repo = self.state();
+        repo.announce("repository", FakeGithub::MEMBER, json!({ "action": "deleted" }));
+        (repo.installation, repo.owner) = (None, String::new());
+    }
+
+    /// Gives the App access, and installs it on the owner's account if need be.
+    pub fn add(&self) {
+        let installation = self.github.install(&self.repository().owner);
+        self.state().installation = Some(installation.state);
+        self.announce_access("added");
+    }
+
     /// Takes the repository out of the installation.
     pub fn remove(&self) {
         self.state().installation = None;
@@ -151,12 +203,13 @@ impl FakeRepo {
     }
 
     fn announce_access(&self, action: &str) {
+        let installation = self.installation().state;
         let repo = self.state();
         let fields =
             json!({ "action": action, "repository_selection": "selected", "requester": null })
                 .fill("repositories_added repositories_removed", json!([]))
                 .fill(&format!("repositories_{action}"), json!([repo.brief_json()]));
-        repo.site.announce("installation_repositories", &self.installation.state, fields);
+        repo.site.announce("installation_repositories", &installation, fields);
     }
 
     pub(super) fn state(&self) -> MappedMutexGuard<'_, Repo> {
