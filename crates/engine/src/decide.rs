@@ -127,8 +127,12 @@ impl Docket {
                 let entry = &mut self.ledger.entries[index];
                 (entry.trace.judged, entry.finding.verified) = (case.version, true);
             }
-            (Subject::Earlier { index, .. }, Some(Verdict::Fixed | Verdict::Reject { .. })) => {
+            (Subject::Earlier { index, .. }, Some(verdict)) => {
                 self.ledger.entries[index].state = State::Fixed;
+                if let Verdict::Reject { counter_evidence } = verdict {
+                    let finding = self.ledger.entries[index].finding.clone();
+                    self.record(&finding, DropReason::Rejected, &counter_evidence);
+                }
             }
             (Subject::Candidate { entry, .. }, Some(Verdict::Reject { counter_evidence })) => {
                 self.record(&entry.finding, DropReason::Rejected, &counter_evidence);

@@ -9,8 +9,8 @@ use std::time::Instant;
 
 use domain::verdict::Tier;
 use domain::{
-    Entry, Failure, FailureKind, FileStatus, Ledger, Outcome, ReviewResult, ReviewSettings, Sha,
-    Skip, SkipKind,
+    Entry, Failure, FailureKind, FileReport, FileStatus, Ledger, Outcome, ReviewResult,
+    ReviewSettings, Sha, Skip, SkipKind,
 };
 use llm::Meter;
 
@@ -93,6 +93,7 @@ impl Run<'_> {
     async fn steps(&mut self) -> Result<Outcome, Failure> {
         let Request { settings, title, description, .. } = self.request;
         let started = Instant::now();
+        self.result.files = self.code.change.files.iter().map(unread).collect();
         let plan = self.plan().await?;
         let briefing = Briefing::new(settings, title, description, &self.code, &plan);
         let Plan { files, pieces, lines, version } = plan;
@@ -237,6 +238,11 @@ impl Run<'_> {
     fn at_once(&self) -> usize {
         self.request.settings.concurrency.get() as usize
     }
+}
+
+/// What is said of a file if there is never a plan.
+fn unread(file: &repo::ChangedFile) -> FileReport {
+    FileReport { path: file.path.clone(), status: FileStatus::Unread, reason: None }
 }
 
 fn why_unread(failure: &Failure) -> &'static str {

@@ -5,11 +5,21 @@
 //!
 //! Invariant: text is redacted before it is cut, since half a secret matches no pattern.
 
+use std::sync::LazyLock;
+
+use redact_secret::{
+    Action, BuiltInRegistry, DetectedFinding, PolicyContext, default_placeholder_formatter,
+};
 use sha2::{Digest, Sha256};
 
 /// Replaces each key, token and password in `text` with a placeholder such as `<SECRET_1>`.
 pub fn redact(text: &str) -> String {
-    match redact_secret::sanitize(text) {
+    static DETECTORS: LazyLock<BuiltInRegistry> =
+        LazyLock::new(|| BuiltInRegistry::with_built_in().expect("built-in detectors are valid"));
+
+    // The library's own policy lets a plain password through, as less than certain.
+    let always = |_: &DetectedFinding, _: &PolicyContext| Ok(Action::Redact);
+    match DETECTORS.scan_and_redact(text, &always, &default_placeholder_formatter) {
         Ok(clean) => clean.text().to_owned(),
         Err(_) => "(withheld: it could not be checked for secrets)".to_owned(),
     }

@@ -85,7 +85,9 @@ fn private(exclude: &PathGlobs, path: &str) -> Option<&'static str> {
     if exclude.matches(path) {
         Some("excluded")
     } else {
-        CREDENTIALS.matches(path).then_some("may hold credentials")
+        // GitHub runs a workflow whatever it is called, so `secrets.yml` must not hide one.
+        let is_workflow = path.starts_with(".github/workflows/");
+        (CREDENTIALS.matches(path) && !is_workflow).then_some("may hold credentials")
     }
 }
 

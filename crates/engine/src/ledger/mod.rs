@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use domain::{Entry, Failure, Ledger, ReviewSettings, State, Trace};
-use repo::{Change, ChangeKind};
+use repo::Change;
 
 pub use self::marks::Marks;
 use crate::anchor::place;
@@ -19,7 +19,7 @@ use crate::blocking;
 use crate::code::{Code, Source};
 use crate::quote::Span;
 
-/// How many new files are searched for code whose own file has vanished.
+/// How many files are searched for code whose own file has vanished.
 const MAX_NEW_HOMES: usize = 200;
 
 /// The ledger for a head that is not reviewed: its findings move, and those whose code is gone
@@ -87,23 +87,21 @@ fn whereabouts(code: &Code, entry: &Entry) -> repo::Result<Whereabouts> {
             return Ok(Whereabouts::At(source, span));
         }
     }
-    if trace.gone { Ok(Whereabouts::Gone) } else { in_another_file(code, entry) }
+    let has_vanished = !trace.gone && code.change.head.read(path)?.is_none();
+    if has_vanished { in_another_file(code, entry) } else { Ok(Whereabouts::Gone) }
 }
 
-/// Seen from the merge base, a file that one push added and the next renamed was never renamed.
+/// Seen from the merge base, a rename between two pushes may be no rename at all: the file was
+/// new anyway, or has its first name back.
 fn in_another_file(code: &Code, entry: &Entry) -> repo::Result<Whereabouts> {
     let Entry { finding, trace, .. } = entry;
-    if code.change.head.read(&finding.path)?.is_some() && code.changed(&finding.path).is_some() {
-        return Ok(Whereabouts::Gone);
-    }
     let extension = Path::new(&finding.path).extension();
-    let homes = code.change.files.iter().filter(|file| {
-        matches!(file.kind, ChangeKind::Added | ChangeKind::Renamed)
-            && Path::new(&file.path).extension() == extension
-    });
+    let files = code.change.files.iter();
+    let homes = files.filter(|file| Path::new(&file.path).extension() == extension);
     for file in homes.take(MAX_NEW_HOMES) {
         if let Some(source) = code.source(&file.path)?
             && let Some(span) = Marks::of(&source, finding.side).find(trace, None)
+            && (source.is_changed(finding.side, span) || file.old_path.is_some())
         {
             return Ok(Whereabouts::At(source, span));
         }

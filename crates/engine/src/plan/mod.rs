@@ -51,10 +51,7 @@ impl Plan {
             };
             plan.files.push(FileReport { path: file.path.clone(), status, reason });
             if plan.lines > MAX_CHANGED_LINES || bytes > MAX_SHOWN_BYTES {
-                return Err(FailureKind::TooLarge.because(
-                    "The change has more than 200,000 lines or 64 MiB to review, which is the \
-                     limit. Its author can split it up.",
-                ));
+                return Err(past_the_limit());
             }
         }
         plan.pieces.sort_by_cached_key(|piece| Risk::of(&plan.files[piece.file].path));
@@ -88,7 +85,7 @@ impl Plan {
     }
 }
 
-fn treatment(code: &Code, file: &ChangedFile) -> repo::Result<Treatment> {
+fn treatment(code: &Code, file: &ChangedFile) -> Result<Treatment, Failure> {
     use Treatment::{Omit, Show};
     if let Some(reason) = set_aside::reason(code, file)? {
         return Ok(Omit(FileStatus::SetAside, reason));
@@ -99,13 +96,21 @@ fn treatment(code: &Code, file: &ChangedFile) -> repo::Result<Treatment> {
         Diff::Binary => Omit(FileStatus::SetAside, "binary"),
         Diff::TooLarge if set_aside::has_binary_name(file) => Omit(FileStatus::SetAside, "binary"),
         Diff::TooLarge if file.kind == ChangeKind::Deleted => Show(Vec::new()),
-        Diff::TooLarge => oversized,
+        Diff::TooLarge if file.old_size().max(file.new_size()) > MAX_READ_BYTES => oversized,
+        Diff::TooLarge => return Err(past_the_limit()),
         Diff::Text(hunks) if !hunks.is_empty() && file.new_size() > MAX_READ_BYTES => oversized,
         Diff::Text(hunks) if lines(&hunks).any(is_long) => {
             Omit(FileStatus::Unread, "a line is longer than 20,000 bytes")
         }
         Diff::Text(hunks) => Show(hunks),
     })
+}
+
+fn past_the_limit() -> Failure {
+    FailureKind::TooLarge.because(
+        "The change has more than 200,000 lines or 64 MiB to review, which is the limit. \
+         Its author can split it up.",
+    )
 }
 
 fn lines(hunks: &[Hunk]) -> impl Iterator<Item = &Line> {

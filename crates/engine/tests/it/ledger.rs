@@ -57,6 +57,20 @@ async fn a_finding_follows_its_code_through_edits_and_renames() {
 }
 
 #[tokio::test]
+async fn a_finding_in_an_old_file_follows_a_rename_and_its_undoing() {
+    let mut pr = PullRequest::on(&[("a.rs", &SUM.replace("0..=", "0.."))]).await;
+    pr.git.write("a.rs", SUM);
+    pr.model.push(report(&[finding("a.rs", LOOP)]));
+    pr.review().await;
+
+    for (from, to) in [("a.rs", "b.rs"), ("b.rs", "a.rs")] {
+        pr.git.remove(from).write(to, SUM);
+        assert_eq!(places(&pr.review().await), [format!("{to}:3")]);
+        assert_eq!(life(&pr), ["open"]);
+    }
+}
+
+#[tokio::test]
 async fn a_finding_is_fixed_when_its_code_goes_and_new_when_it_comes_back() {
     let mut pr = with_open_finding().await;
     pr.git.write("src/sum.rs", SUM.replace("0..=", "0.."));
@@ -153,7 +167,8 @@ async fn asking_for_a_review_judges_every_open_finding_again() {
     pr.reports_and_rules(&[], "reject", "No caller exists.");
     assert_eq!(pr.review().await.findings.len(), 1);
     pr.asked = true;
-    assert_eq!(pr.review().await.findings.len(), 0);
+    let result = pr.review().await;
+    assert_eq!((result.findings.len(), &*result.dropped[0].detail), (0, "No caller exists."));
 }
 
 #[tokio::test]

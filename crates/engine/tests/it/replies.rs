@@ -145,6 +145,19 @@ async fn secrets_reach_neither_the_result_nor_the_ledger_and_the_finding_still_f
     assert!(!kept.contains("aB3dE6") && !kept.contains("hbGciOiJ"), "{kept}");
 }
 
+#[test]
+fn a_written_password_is_redacted_and_code_that_handles_one_is_not() {
+    assert_eq!(engine::redact(r#"password = "hunter2hunter2""#), r#"password = "<SECRET_1>""#);
+    for code in [
+        "let password = user.password.clone();",
+        r#"token = request.headers.get("token")"#,
+        "api_key: self.api_key,",
+        "secret = load_secret(name)",
+    ] {
+        assert_eq!(engine::redact(code), code);
+    }
+}
+
 /// Reviews `src/sum.rs` once for each generated reply.
 fn for_any_reply<T: std::fmt::Debug>(
     cases: impl Strategy<Value = T>,
