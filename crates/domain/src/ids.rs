@@ -60,6 +60,13 @@ own_id!(
     ReviewId
 );
 
+impl OrgId {
+    /// A config file's organization has the same id with a database and without one.
+    pub fn of_account(login: &str) -> Self {
+        Self(Uuid::new_v5(&Uuid::NAMESPACE_URL, login.to_lowercase().as_bytes()))
+    }
+}
+
 id!(AppId(i64));
 id!(InstallationId(i64));
 id!(RepoId(i64));

@@ -50,6 +50,16 @@ impl ReviewResult {
         }
     }
 
+    /// The notes, and how much of what the model reported had to be left out.
+    pub fn remarks(&self) -> impl Iterator<Item = String> {
+        let lost = [DropReason::Unusable, DropReason::QuoteNotFound];
+        let lost = self.dropped.iter().filter(|item| lost.contains(&item.reason)).count();
+        let lost = (lost > 0).then(|| {
+            format!("Left out, because they could not be matched to the code: {lost} of the model's reports.")
+        });
+        self.notes.iter().cloned().chain(lost)
+    }
+
     pub fn files_with(&self, status: FileStatus) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(move |file| file.status == status)
     }

@@ -27,6 +27,12 @@ impl Default for Usage {
     }
 }
 
+impl Usage {
+    pub fn is_nothing(&self) -> bool {
+        self.tokens.total() == 0 && self.cost_usd.is_none_or(|cost| cost == Usd::ZERO)
+    }
+}
+
 impl fmt::Display for Usage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if !self.models.is_empty() {

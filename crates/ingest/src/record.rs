@@ -10,7 +10,7 @@ pub enum Work {
         installation: InstallationId,
         repository: Repository,
         to: Addressee,
-        request: Request,
+        request: Box<Request>,
     },
     /// What the App can reach has changed. GitHub's own list says how.
     Reconcile,
@@ -46,7 +46,7 @@ impl Work {
             installation: event.installation?,
             repository: event.repository?,
             to,
-            request,
+            request: Box::new(request),
         })
     }
 

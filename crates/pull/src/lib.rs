@@ -1,1 +1,49 @@
-//! One pull request: eligibility, fetch, review, comment text and publishing.
+//! One pull request: whether to review it, fetching it, and what is said on it.
+//!
+//! Reviewing and publishing are two steps, so that a caller can save between them.
+//! Nothing here knows of the database.
+
+mod commands;
+mod eligibility;
+mod once;
+mod prepare;
+mod publish;
+mod review;
+mod setup;
+mod shared_head;
+mod text;
+
+use domain::Target;
+pub use github::PullRequest;
+
+pub use commands::Refusal;
+pub use prepare::{Prepared, Sighting};
+pub use publish::{Posts, Publication, Published};
+pub use review::Run;
+pub use setup::Setup;
+
+pub struct Pull {
+    repo: github::Repo,
+    mirror: repo::Mirror,
+    number: u64,
+}
+
+impl Pull {
+    pub fn new(repo: github::Repo, mirror: repo::Mirror, number: u64) -> Self {
+        Self { repo, mirror, number }
+    }
+
+    /// The pull request as it is now. Webhooks come late and out of order, so only this is true.
+    pub async fn resolve(&self) -> Result<PullRequest, github::Error> {
+        self.repo.pull(self.number).await
+    }
+}
+
+pub fn target_of(pull_request: &PullRequest) -> Target {
+    Target { head: pull_request.head.clone(), base_ref: pull_request.base_ref.clone() }
+}
+
+/// Whether an attempt on `target` may still speak for the pull request.
+pub fn is_current(target: &Target, pull_request: &PullRequest) -> bool {
+    pull_request.open && target_of(pull_request) == *target
+}

@@ -11,7 +11,7 @@ pub async fn ensure(db: &Db, slug: &str) -> Result<OrgId> {
         r#"INSERT INTO organizations (id, slug, name) VALUES ($1, $2, $2)
            ON CONFLICT (lower(slug)) DO UPDATE SET slug = organizations.slug
            RETURNING id AS "id: OrgId""#,
-        OrgId::generate() as OrgId,
+        OrgId::of_account(slug) as OrgId,
         slug,
     )
     .fetch_one(&db.pool)

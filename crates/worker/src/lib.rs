@@ -1,1 +1,85 @@
-//! Jobs: load state, call down, save state.
+//! The jobs: each loads state, calls down, and saves state.
+//!
+//! A worker keeps nothing but caches, so any number can share one database and any can be killed.
+
+mod journal;
+mod lease;
+mod metrics;
+mod reconcile;
+mod tenants;
+mod tend;
+mod wakes;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use store::jobs::{self, Queue, Reconcile};
+use store::{Db, leases};
+use tokio_util::sync::CancellationToken;
+
+pub use metrics::Metrics;
+pub use tenants::{ConfiguredOrg, Tenants};
+use wakes::Wakes;
+
+pub struct Config {
+    pub db: Db,
+    pub tenants: Tenants,
+    pub models: llm::Client,
+    pub mirrors: repo::Mirrors,
+    pub metrics: Metrics,
+    /// Jobs in flight.
+    pub concurrency: usize,
+    pub reconcile_every: Duration,
+}
+
+pub struct Worker {
+    config: Config,
+    wakes: Wakes,
+}
+
+impl Worker {
+    pub async fn start(config: Config) -> store::Result<Arc<Self>> {
+        let wakes = Wakes::listen(&config.db).await?;
+        for org in config.tenants.orgs() {
+            let mut tx = config.db.global().await?;
+            jobs::enqueue(&mut tx, &Reconcile { org }).await?;
+            tx.commit().await?;
+        }
+        Ok(Arc::new(Self { config, wakes }))
+    }
+
+    /// For a process that knows it is the database's only worker. What a dead one held starts
+    /// again now, and not when its leases run out.
+    pub async fn take_over(&self) -> store::Result<()> {
+        for org in self.config.tenants.orgs() {
+            let mut tx = self.config.db.tenant(org).await?;
+            leases::revoke_all(&mut tx).await?;
+            leases::sweep(&mut tx).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    pub fn queue(self: &Arc<Self>) -> Queue {
+        let (tender, reconciler) = (self.clone(), self.clone());
+        Queue::new(&self.config.db, self.config.concurrency)
+            .handle(move |job, _| tend::run(tender.clone(), job))
+            .handle(move |job, _| reconcile::run(reconciler.clone(), job))
+    }
+
+    pub async fn run(self: Arc<Self>, shutdown: CancellationToken) -> store::Result<()> {
+        let queue = self.queue();
+        let sweep = shutdown.run_until_cancelled(self.sweep_mirrors());
+        tokio::join!(queue.run(shutdown.clone()), sweep).0
+    }
+
+    /// Not a job, because each worker has mirrors of its own.
+    async fn sweep_mirrors(&self) {
+        loop {
+            if let Err(error) = self.config.mirrors.sweep().await {
+                tracing::warn!(%error, "could not sweep the mirrors");
+            }
+            tokio::time::sleep(Duration::from_secs(600)).await;
+        }
+    }
+}

@@ -70,7 +70,12 @@ impl Meter {
             max_turns: settings.max_turns.get(),
             in_flight: Semaphore::new(settings.concurrency.get() as usize),
             budget: Budget::new(settings.max_cost_usd, already_spent),
-            usage: Mutex::default(),
+            // Earlier tries are part of what this review cost, though their tokens are not known.
+            usage: Mutex::new(Usage {
+                cost_usd: Some(already_spent),
+                estimated: already_spent > Usd::ZERO,
+                ..Usage::default()
+            }),
         })))
     }
 
@@ -85,6 +90,11 @@ impl Meter {
     /// What this meter's calls came to, failed ones included. A saved call adds only its model.
     pub fn usage(&self) -> Usage {
         self.0.usage.lock().clone()
+    }
+
+    /// The local CLI that answers, if it is not a provider that does.
+    pub fn cli(&self) -> Option<domain::settings::Cli> {
+        self.0.model.program.as_ref().map(|program| program.cli)
     }
 
     /// Sentences for the summary.

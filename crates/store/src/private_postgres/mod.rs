@@ -10,6 +10,7 @@ mod binaries;
 mod cluster;
 
 use std::fs::{self, DirBuilder, File, TryLockError};
+use std::io::{Read, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::time::Duration;
@@ -25,6 +26,9 @@ use crate::{Error, Result};
 
 /// Postgres signals neither that it is ready nor that it has gone, so we look this often.
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
+
+/// Held by the Plumbline that runs the server. It holds the URL once the server is ready.
+const LOCK: &str = "plumbline.lock";
 
 const SETTINGS: &[&str] = &[
     "listen_addresses=",
@@ -64,6 +68,14 @@ impl PrivatePostgres {
     /// Like [`start`](Self::start), for data that will be thrown away: nothing is synced to disk.
     pub async fn start_disposable(dir: impl AsRef<Path>) -> Result<Self> {
         Self::launch(dir.as_ref(), Durability::Disposable).await.map_err(Error::PrivatePostgres)
+    }
+
+    /// The URL of the server that another Plumbline is running in `dir`, if one is.
+    pub fn running_in(dir: &Path) -> Option<String> {
+        let mut lock = File::open(dir.join(LOCK)).ok()?;
+        let mut url = String::new();
+        let held = matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
+        (held && lock.read_to_string(&mut url).ok()? > 0).then_some(url)
     }
 
     /// The superuser's URL. It works for our own user and root, while this value lives.
@@ -109,6 +121,7 @@ impl PrivatePostgres {
             }
             tokio::time::sleep(LOOK_AGAIN).await;
         }
+        postgres.lock.write_all(postgres.url.as_bytes())?;
         Ok(postgres)
     }
 
@@ -134,10 +147,10 @@ fn ask_to_stop(pid: i32) {
 
 fn lock(dir: &Path) -> anyhow::Result<File> {
     let file = (DirBuilder::new().recursive(true).mode(0o700).create(dir))
-        .and_then(|()| File::create(dir.join("plumbline.lock")))
+        .and_then(|()| File::options().create(true).append(true).open(dir.join(LOCK)))
         .with_context(|| format!("cannot write in {}", dir.display()))?;
     match file.try_lock() {
-        Ok(()) => Ok(file),
+        Ok(()) => Ok(file.set_len(0).map(|()| file)?),
         Err(TryLockError::WouldBlock) => bail!(
             "another Plumbline is using {}; stop it, or give this one its own work folder",
             dir.display()

@@ -1,0 +1,48 @@
+//! The process's connections to the outside, made once and shared.
+
+use std::time::Duration;
+
+use anyhow::Context;
+use github::{App, Github};
+
+use crate::config::{Config, Org};
+
+#[derive(Clone)]
+pub struct Clients {
+    pub github: Github,
+    pub models: llm::Client,
+    pub mirrors: repo::Mirrors,
+}
+
+/// How long to wait between tries.
+#[derive(Debug, Clone, Copy)]
+pub struct Patience {
+    pub github: Duration,
+    pub models: llm::Backoff,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { github: Duration::from_millis(500), models: llm::Backoff::default() }
+    }
+}
+
+impl Clients {
+    pub fn new(config: &Config, patience: Patience) -> anyhow::Result<Self> {
+        let github = Github::new(github::Config {
+            api_url: config.github.api_url.clone(),
+            web_url: config.github.web_url.clone(),
+            creations_per_minute: config.github.creations_per_minute,
+            backoff: patience.github,
+        })?;
+        let bytes = u64::from(config.worker.mirrors_gib.get()) << 30;
+        let mirrors = repo::Mirrors::new(config.work_dir()?.join("mirrors"), bytes);
+        let models = llm::Client::with_backoff(patience.models).with_clis(llm::Clis::from_env());
+        Ok(Self { github, models, mirrors })
+    }
+
+    pub fn app(&self, org: &Org) -> anyhow::Result<App> {
+        let app = org.private_key.read().and_then(|key| Ok(self.github.app(org.app_id, &key)?));
+        app.with_context(|| format!("[org.{}]", org.login))
+    }
+}

@@ -1,0 +1,51 @@
+//! `plumbline review-once`
+
+use std::process::ExitCode;
+
+use anyhow::Context;
+use domain::OrgId;
+use pull::Pull;
+use tracing::Instrument;
+
+use crate::{Clients, Config, Patience, terminal};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// An organization in the config file
+    #[arg(long)]
+    org: String,
+    /// The repository's name, without its owner
+    #[arg(long)]
+    repo: String,
+    /// The pull request's number
+    #[arg(long)]
+    pr: u64,
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCode> {
+    let Arguments { org, repo, pr, json } = arguments;
+    let org = config.org(&org)?;
+    let name = format!("{}/{repo}", org.login);
+    let clients = Clients::new(config, Patience::default())?;
+    let app = clients.app(org)?;
+    let providers = config.providers()?;
+
+    let found = app.installation_for(&org.login, &repo).await;
+    let (installation, repository) = found.with_context(|| format!("cannot open {name}"))?;
+    let setup = config.setup(Some(org), Some(&repository.name), &providers);
+    let mirror = clients.mirrors.get(OrgId::of_account(&org.login), repository.id);
+    let pull = Pull::new(app.repo(installation.id, repository), mirror, pr);
+
+    let span = tracing::error_span!("pull", org = org.login, repo, pull = pr);
+    let reviewed = pull.review_once(&setup, &clients.models).instrument(span).await;
+    let report = reviewed
+        .with_context(|| format!("cannot review {name}#{pr}"))?
+        .with_context(|| format!("{name}#{pr} is closed"))?;
+    if let Err(error) = clients.mirrors.sweep().await {
+        tracing::warn!(%error, "could not sweep the mirrors");
+    }
+    terminal::conclude(&report.result, report.gate, json, report.show_cost)
+}

@@ -1,0 +1,27 @@
+//! `plumbline serve`
+
+use std::process::ExitCode;
+
+use anyhow::ensure;
+
+use crate::database::Database;
+use crate::{Clients, Config, Daemon, Patience, server};
+
+pub async fn run(config: &Config) -> anyhow::Result<ExitCode> {
+    ensure!(
+        !config.orgs.is_empty(),
+        "the config file has no [org.NAME] table, so there is nothing to review"
+    );
+    let shutdown = server::shutdown_signal()?;
+    let listener = server::listen(config.server.listen).await?;
+    let clients = Clients::new(config, Patience::default())?;
+    let database = Database::open(config).await?;
+    let Daemon { router, worker } = Daemon::new(config, &database.db, clients).await?;
+    if database.is_private() {
+        worker.take_over().await?;
+    }
+    let work = async { Ok(worker.run(shutdown.clone()).await?) };
+    tokio::try_join!(server::serve(listener, router, shutdown.clone()), work)?;
+    database.close().await?;
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,37 @@
+//! Where a secret is kept. The config file names the place and never holds the value.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, ensure};
+use secrecy::SecretString;
+
+#[derive(Debug, Clone)]
+pub enum Secret {
+    Variable(String),
+    File(PathBuf),
+}
+
+impl Secret {
+    /// Without the line break, or byte order mark, that editors and `echo` add.
+    pub fn read(&self) -> anyhow::Result<SecretString> {
+        let (text, place) = match self {
+            Self::Variable(name) => {
+                // Not the cause: for a value that is not text, it would print the value.
+                let text =
+                    std::env::var(name).ok().with_context(|| format!("{name} is not set"))?;
+                (text, name.clone())
+            }
+            Self::File(path) => {
+                let place = path.display().to_string();
+                (
+                    std::fs::read_to_string(path)
+                        .with_context(|| format!("cannot read {place}"))?,
+                    place,
+                )
+            }
+        };
+        let text = text.trim_start_matches('\u{feff}').trim();
+        ensure!(!text.is_empty(), "{place} is empty");
+        Ok(text.into())
+    }
+}

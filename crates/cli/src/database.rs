@@ -1,0 +1,59 @@
+//! Opens the configured database or, with none, the private Postgres in the work folder.
+
+use anyhow::ensure;
+use secrecy::ExposeSecret;
+use store::{Db, PrivatePostgres};
+
+use crate::Config;
+
+pub struct Database {
+    pub db: Db,
+    private: Option<PrivatePostgres>,
+}
+
+impl Database {
+    /// For a server. The schema is brought up to date.
+    pub async fn open(config: &Config) -> anyhow::Result<Self> {
+        let (url, private) = locate(config).await?;
+        store::migrate(&url).await?;
+        Ok(Self { db: Db::connect(&url, config.database.connections.get()).await?, private })
+    }
+
+    /// For a short command, which may run beside a server and must not create or migrate anything.
+    pub async fn visit(config: &Config) -> anyhow::Result<Self> {
+        let folder = config.work_dir()?.join(FOLDER);
+        let is_private = config.database.url.is_none();
+        ensure!(
+            !is_private || folder.exists(),
+            "there is no database in {} yet; it is made when the server first starts",
+            folder.display()
+        );
+        let (url, private) = match PrivatePostgres::running_in(&folder).filter(|_| is_private) {
+            Some(url) => (url, None),
+            None => locate(config).await?,
+        };
+        Ok(Self { db: Db::connect(&url, 1).await?, private })
+    }
+
+    /// Whether this process runs the database, and so has it to itself.
+    pub fn is_private(&self) -> bool {
+        self.private.is_some()
+    }
+
+    pub async fn close(self) -> anyhow::Result<()> {
+        if let Some(private) = self.private {
+            private.stop().await?;
+        }
+        Ok(())
+    }
+}
+
+const FOLDER: &str = "postgres";
+
+async fn locate(config: &Config) -> anyhow::Result<(String, Option<PrivatePostgres>)> {
+    if let Some(url) = &config.database.url {
+        return Ok((url.read()?.expose_secret().to_owned(), None));
+    }
+    let private = PrivatePostgres::start(config.work_dir()?.join(FOLDER)).await?;
+    Ok((private.url().to_owned(), Some(private)))
+}

@@ -1,0 +1,21 @@
+//! JSON logs on standard error, one object a line, filtered by `RUST_LOG`.
+
+use tracing_subscriber::EnvFilter;
+use tracing_subscriber::prelude::*;
+
+/// These libraries log request bodies, which hold keys and customers' code.
+const SILENCED: [&str; 3] = ["genai=off", "octocrab=off", "rmcp=off"];
+
+pub fn start(default_filter: &str) {
+    let wanted = std::env::var(EnvFilter::DEFAULT_ENV).unwrap_or_else(|_| default_filter.into());
+    let filter =
+        EnvFilter::new(format!("sqlx::postgres::notice=warn,{wanted},{}", SILENCED.join(",")));
+    // Flattened, so that `org`, `repo` and `pull` are top-level keys on every line of a review.
+    let json = json_subscriber::layer()
+        .with_writer(std::io::stderr)
+        .flatten_event(true)
+        .with_current_span(false)
+        .with_span_list(false)
+        .flatten_span_list_on_top_level(true);
+    tracing_subscriber::registry().with(filter).with(json).init();
+}

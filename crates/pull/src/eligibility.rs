@@ -1,0 +1,48 @@
+//! The reasons to skip a pull request that can be known without reading its change.
+
+use domain::settings::Forks;
+use domain::{ReviewSettings, Skip, SkipKind, Trigger};
+use github::PullRequest;
+
+pub fn skip(pull: &PullRequest, settings: &ReviewSettings, trigger: Trigger) -> Option<Skip> {
+    if !settings.enabled {
+        return Some(SkipKind::Disabled.because("Reviews are switched off for this repository."));
+    }
+    // A fork comes first, or its author could pass the check by also making it a draft.
+    fork(pull, settings, trigger)
+        .or_else(|| (trigger == Trigger::Automatic).then(|| by_choice(pull, settings)).flatten())
+}
+
+fn fork(pull: &PullRequest, settings: &ReviewSettings, trigger: Trigger) -> Option<Skip> {
+    let message = match (settings.forks, trigger) {
+        _ if !pull.from_fork => return None,
+        (Forks::OnCommand, Trigger::Command) => return None,
+        (Forks::OnCommand, _) => {
+            "This commit comes from a fork. It is reviewed when someone with write access \
+             comments `/review`."
+        }
+        (Forks::Never, _) => "This commit comes from a fork, and forks are not reviewed here.",
+    };
+    Some(SkipKind::Fork.because(message))
+}
+
+/// Skips that the team chose, and that anyone on it can override by asking.
+fn by_choice(pull: &PullRequest, settings: &ReviewSettings) -> Option<Skip> {
+    let skips = |label: &&String| {
+        settings.skip_labels.iter().any(|skip| skip.trim().to_lowercase() == label.to_lowercase())
+    };
+    let (kind, why) = if !settings.automatic_trigger {
+        (SkipKind::Disabled, "Automatic reviews are off.".to_owned())
+    } else if pull.draft && settings.skip_draft {
+        (SkipKind::Draft, "A draft is reviewed when it is marked ready.".to_owned())
+    } else if settings.author_denylist.contains(&pull.author.login) {
+        (SkipKind::DenylistedAuthor, "The author is in `author_denylist`.".to_owned())
+    } else if let Some(label) = pull.labels.iter().find(skips) {
+        (SkipKind::Label, format!("The label \"{label}\" is in `skip_labels`."))
+    } else if !settings.base_branches.admits(&pull.base_ref) {
+        (SkipKind::BaseBranch, "The base branch is not in `base_branches`.".to_owned())
+    } else {
+        return None;
+    };
+    Some(kind.because(format!("{why} Comment `/review` to review it now.")))
+}

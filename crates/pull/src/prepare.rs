@@ -1,0 +1,139 @@
+//! From a pull request's number to its commits and its settings.
+//!
+//! Settings come from the live tip of the base branch, never from the change. A pull request's
+//! own `base.sha` is neither that tip nor the merge base, so GitHub's comparison names both.
+
+use std::time::{Duration, Instant};
+
+use domain::{Failure, FailureKind, ReviewSettings, Sha, Skip, Target, Trigger};
+use github::{Comparison, PullRequest};
+use repo::{Change, Remote};
+
+use crate::{Pull, Setup, eligibility, is_current, target_of};
+
+/// The pull request as it is now, with its comparison if a guess let us ask for both at once.
+pub struct Sighting {
+    pub pull_request: PullRequest,
+    comparison: Option<Comparison>,
+}
+
+pub struct Prepared<'a> {
+    pub(crate) pull: &'a Pull,
+    pub(crate) setup: &'a Setup,
+    pub pull_request: PullRequest,
+    /// Without the repository's own file, if that could not be read.
+    pub settings: ReviewSettings,
+    /// A failure here becomes the outcome of any review.
+    pub(crate) comparison: Result<Comparison, Failure>,
+    pub(crate) took: Duration,
+}
+
+impl Pull {
+    /// `guess` is what the webhook said. When it is right, it saves a round trip.
+    pub async fn sight(&self, guess: Option<&Target>) -> Result<Sighting, github::Error> {
+        let compare = async {
+            let guess = guess?;
+            self.repo.compare(&guess.base_ref, &guess.head).await.ok()
+        };
+        let (pull_request, comparison) = tokio::join!(self.resolve(), compare);
+        let pull_request = pull_request?;
+        let right = guess.is_some_and(|guess| is_current(guess, &pull_request));
+        Ok(Sighting { pull_request, comparison: comparison.filter(|_| right) })
+    }
+
+    /// Fails only when GitHub may answer better later.
+    pub async fn prepare<'a>(
+        &'a self,
+        sighting: Sighting,
+        setup: &'a Setup,
+        trigger: Trigger,
+    ) -> Result<Prepared<'a>, github::Error> {
+        let began = Instant::now();
+        let Sighting { pull_request, comparison } = sighting;
+        let comparison = match comparison {
+            Some(comparison) => Ok(comparison),
+            None => self.repo.compare(&pull_request.base_ref, &pull_request.head).await,
+        };
+        let comparison = match comparison {
+            Err(error) if error.is_transient() => return Err(error),
+            other => other.map_err(Failure::from),
+        };
+        let read = async {
+            let comparison = comparison?;
+            // One fetch brings everything, unless the change is unlikely to be read at all.
+            let likely = eligibility::skip(&pull_request, &setup.layers.resolve()?, trigger);
+            let commits = commits(&comparison, &pull_request.head);
+            self.fetch(if likely.is_none() { &commits } else { &commits[..1] }).await?;
+            Ok((self.settings(&comparison.base, setup).await?, comparison))
+        };
+        let (settings, comparison) = match read.await {
+            Ok((settings, comparison)) => (settings, Ok(comparison)),
+            Err(failure) => (setup.layers.resolve().unwrap_or_default(), Err(failure)),
+        };
+        Ok(Prepared {
+            pull: self,
+            setup,
+            pull_request,
+            settings,
+            comparison,
+            took: began.elapsed(),
+        })
+    }
+
+    async fn fetch(&self, commits: &[Sha]) -> Result<(), Failure> {
+        let remote = Remote { url: self.repo.git_url().into(), token: self.repo.token().await? };
+        Ok(self.mirror.fetch(&remote, commits).await?)
+    }
+
+    async fn settings(&self, base: &Sha, setup: &Setup) -> Result<ReviewSettings, Failure> {
+        let (mirror, base, setup) = (self.mirror.clone(), base.clone(), setup.clone());
+        blocking(move || setup.settings(&mirror.tree(&base)?)).await
+    }
+}
+
+impl Prepared<'_> {
+    pub fn target(&self) -> Target {
+        target_of(&self.pull_request)
+    }
+
+    /// Whether a new head gets a check without anyone asking.
+    pub fn is_automatic(&self) -> bool {
+        self.settings.enabled && self.settings.automatic_trigger
+    }
+
+    /// Nothing is skipped on settings that could not be read: that is a failure.
+    pub fn skip(&self, trigger: Trigger) -> Option<Skip> {
+        self.skip_of(&self.pull_request, trigger)
+    }
+
+    fn skip_of(&self, pull_request: &PullRequest, trigger: Trigger) -> Option<Skip> {
+        eligibility::skip(pull_request, &self.settings, trigger).filter(|_| self.comparison.is_ok())
+    }
+
+    /// Whether an attempt that began on this state is still wanted, given the state `now`.
+    pub fn still_stands(&self, now: &PullRequest, trigger: Trigger) -> bool {
+        is_current(&self.target(), now) && self.skip_of(now, trigger) == self.skip(trigger)
+    }
+
+    pub(crate) async fn change(&self) -> Result<Change, Failure> {
+        let commits = commits(&self.comparison.clone()?, &self.pull_request.head);
+        self.pull.fetch(&commits).await?;
+        let mirror = self.pull.mirror.clone();
+        blocking(move || {
+            let [base, merge_base, head] = commits.map(|commit| mirror.tree(&commit));
+            Ok(Change::between(base?, merge_base?, head?)?)
+        })
+        .await
+    }
+}
+
+fn commits(comparison: &Comparison, head: &Sha) -> [Sha; 3] {
+    [&comparison.base, &comparison.merge_base, head].map(Sha::clone)
+}
+
+async fn blocking<T: Send + 'static>(
+    read: impl FnOnce() -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let crashed = |_| FailureKind::Internal.because("Plumbline crashed reading the repository.");
+    tokio::task::spawn_blocking(read).await.map_err(crashed)?
+}

@@ -1,0 +1,265 @@
+//! Posts a report: at most one review, one summary edited in place, one check.
+//!
+//! GitHub accepts a review of a stale head, and a write that answers with an
+//! error may have happened all the same.
+//!
+//! Invariants: the head is resolved again after any wait and before any post;
+//! when in doubt, we look for our own marker before creating anything.
+
+use std::collections::HashSet;
+
+use domain::verdict::Conclusion;
+use domain::{CheckRunId, CommentId, Ledger, Outcome, Report, ReviewId, Sha, Sibling, Target};
+use github::{Check, Error};
+
+use crate::text::{Placement, Summary, marker};
+use crate::{Pull, is_current, shared_head};
+
+const TRIES: u32 = 3;
+
+pub struct Publication<'a> {
+    pub review: ReviewId,
+    pub target: &'a Target,
+    pub report: &'a Report,
+    pub ledger: &'a mut Ledger,
+    pub posts: &'a mut Posts,
+    pub siblings: &'a [Sibling],
+    pub link: Option<&'a str>,
+}
+
+/// What is known to stand on GitHub. It is kept true whether or not publishing succeeds.
+#[derive(Debug, Clone, Default)]
+pub struct Posts {
+    pub check: Option<CheckRunId>,
+    pub summary: Option<CommentId>,
+    /// Something may have been posted that is not recorded here or in the ledger.
+    pub in_doubt: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Published {
+    Done,
+    /// It was posted, and the pull request had moved on when we looked once more.
+    Overtaken,
+    /// Nothing was posted: the pull request had moved on, or `may_post` said no.
+    Withheld,
+}
+
+impl Pull {
+    /// `may_post` is asked last of all, just before the writes.
+    pub async fn publish<F: Future<Output = bool>>(
+        &self,
+        mut publication: Publication<'_>,
+        may_post: impl Fn() -> F,
+    ) -> Result<Published, Error> {
+        let mut tries = 1;
+        loop {
+            let Publication { review, target, ledger, posts, .. } = &mut publication;
+            self.find_posts(*review, &target.head, ledger, posts).await?;
+            if !is_current(publication.target, &self.resolve().await?) || !may_post().await {
+                return Ok(Published::Withheld);
+            }
+            match self.post(&mut publication).await {
+                Ok(()) => return self.look_again(&publication).await,
+                Err(Error::Unavailable(_)) if tries < TRIES => self.repo.back_off(tries).await,
+                Err(error) => return Err(error),
+            }
+            tries += 1;
+        }
+    }
+
+    /// Shows that a review is under way. Publishing makes up for a failure here.
+    pub async fn open_check(
+        &self,
+        review: ReviewId,
+        head: &Sha,
+        link: Option<&str>,
+        posts: &mut Posts,
+    ) {
+        let check = Check {
+            conclusion: None,
+            title: "Reviewing".to_owned(),
+            summary: format!("Reading `{}`.", head.short()),
+            details_url: link.map(str::to_owned),
+        };
+        let open = async {
+            self.find_check(review, head, posts).await?;
+            if posts.check.is_none() {
+                self.put_check(review, head, &check, &mut posts.check).await?;
+            }
+            Ok::<_, Error>(())
+        };
+        if let Err(error) = open.await {
+            tracing::warn!(%error, "could not open the check");
+            posts.in_doubt = true;
+        }
+    }
+
+    /// Ends an attempt that lost: its check is closed, and what it had not yet posted is forgotten.
+    pub async fn withdraw(
+        &self,
+        review: ReviewId,
+        head: &Sha,
+        ledger: &mut Ledger,
+        posts: &mut Posts,
+    ) -> Result<(), Error> {
+        self.find_posts(review, head, ledger, posts).await?;
+        ledger.forget_unposted();
+        let check = Check {
+            conclusion: Some(Conclusion::Cancelled),
+            title: "Superseded".to_owned(),
+            summary: "The pull request changed or closed before this review was done.".to_owned(),
+            details_url: None,
+        };
+        match posts.check {
+            Some(id) => self.repo.update_check(id, &check).await,
+            None => Ok(()),
+        }
+    }
+
+    /// Says the same again in a new check run, since of those on a commit the newest decides.
+    pub async fn restate(&self, publication: Publication<'_>) -> Result<(), Error> {
+        let Publication { review, target, .. } = publication;
+        let id =
+            self.repo.create_check(&target.head, &review.to_string(), &publication.check()).await?;
+        publication.posts.check = Some(id);
+        Ok(())
+    }
+
+    async fn post(&self, publication: &mut Publication<'_>) -> Result<(), Error> {
+        let (check, comment) = (publication.check(), publication.summary().comment());
+        let Publication { review, target, report, ledger, posts, .. } = publication;
+        // A skip that blocks nothing is said by the check alone.
+        let quiet = matches!(report.result.outcome, Outcome::Skipped(_))
+            && !report.conclusion(ledger).blocks()
+            && report.result.usage.is_nothing()
+            && posts.summary.is_none();
+        let summary = async {
+            if quiet { Ok(()) } else { self.put_summary(&comment, &mut posts.summary).await }
+        };
+        // When the allowance of writes runs low, the first of these to ask gets what is left.
+        let (check, findings, summary) = tokio::join!(
+            biased;
+            self.put_check(*review, &target.head, &check, &mut posts.check),
+            self.put_findings(&target.head, ledger, report.max_comments),
+            summary,
+        );
+        // An error that a later try can mend comes first, so that the try is made.
+        let errors = [check, findings, summary].into_iter().filter_map(Result::err);
+        let error = errors.max_by_key(Error::is_transient);
+        posts.in_doubt = error.is_some();
+        error.map_or(Ok(()), Err)
+    }
+
+    async fn put_check(
+        &self,
+        review: ReviewId,
+        head: &Sha,
+        check: &Check,
+        id: &mut Option<CheckRunId>,
+    ) -> Result<(), Error> {
+        match *id {
+            Some(id) => self.repo.update_check(id, check).await?,
+            None => *id = Some(self.repo.create_check(head, &review.to_string(), check).await?),
+        }
+        Ok(())
+    }
+
+    async fn put_findings(
+        &self,
+        head: &Sha,
+        ledger: &mut Ledger,
+        max_inline: u32,
+    ) -> Result<(), Error> {
+        let Some(placement) = Placement::new(head, ledger.unposted()) else { return Ok(()) };
+        let review = placement.review(max_inline);
+        match self.repo.create_review(self.number, &review).await {
+            // One anchor that GitHub sees differently sinks the whole review, and is not named.
+            Err(Error::Unprocessable(why)) if !review.comments.is_empty() => {
+                tracing::warn!(why, "inline comments were refused; posting them in the body");
+                self.repo.create_review(self.number, &placement.review(0)).await?
+            }
+            other => other?,
+        };
+        let shown: HashSet<_> = marker::findings_in(&review.body).collect();
+        ledger.mark_posted(|id| shown.contains(id));
+        Ok(())
+    }
+
+    async fn put_summary(&self, body: &str, id: &mut Option<CommentId>) -> Result<(), Error> {
+        if let Some(known) = *id {
+            match self.repo.update_comment(known, body).await {
+                Err(Error::NotFound) => *id = None,
+                other => return other,
+            }
+        }
+        *id = Some(self.repo.create_comment(self.number, body).await?);
+        Ok(())
+    }
+
+    async fn look_again(&self, publication: &Publication<'_>) -> Result<Published, Error> {
+        if crate::target_of(&self.resolve().await?) == *publication.target {
+            return Ok(Published::Done);
+        }
+        if let Some(id) = publication.posts.summary {
+            self.repo.update_comment(id, &publication.summary().stale_comment()).await?;
+        }
+        Ok(Published::Overtaken)
+    }
+
+    /// Clears up any doubt about what has been posted.
+    async fn find_posts(
+        &self,
+        review: ReviewId,
+        head: &Sha,
+        ledger: &mut Ledger,
+        posts: &mut Posts,
+    ) -> Result<(), Error> {
+        if !posts.in_doubt {
+            return Ok(());
+        }
+        self.find_check(review, head, posts).await?;
+        if ledger.unposted().next().is_some() {
+            let reviews = self.repo.own_reviews(self.number).await?;
+            let shown: HashSet<_> =
+                reviews.iter().flat_map(|one| marker::findings_in(&one.body)).collect();
+            ledger.mark_posted(|id| shown.contains(id));
+        }
+        if posts.summary.is_none() {
+            let comments = self.repo.own_comments(self.number).await?;
+            posts.summary =
+                comments.iter().find(|one| marker::is_summary(&one.body)).map(|one| one.id);
+        }
+        posts.in_doubt = false;
+        Ok(())
+    }
+
+    async fn find_check(
+        &self,
+        review: ReviewId,
+        head: &Sha,
+        posts: &mut Posts,
+    ) -> Result<(), Error> {
+        if posts.in_doubt && posts.check.is_none() {
+            let ours = review.to_string();
+            let runs = self.repo.checks(head).await?;
+            posts.check = runs.into_iter().find(|run| run.external_id == ours).map(|run| run.id);
+        }
+        Ok(())
+    }
+}
+
+impl Publication<'_> {
+    fn summary(&self) -> Summary<'_> {
+        Summary {
+            head: &self.target.head,
+            report: self.report,
+            ledger: self.ledger,
+            link: self.link,
+        }
+    }
+
+    fn check(&self) -> Check {
+        shared_head::worst(self.summary().check(), self.siblings)
+    }
+}

@@ -1,0 +1,85 @@
+//! Hands a prepared pull request to the engine, or skips it.
+
+use std::sync::Arc;
+
+use domain::{Ledger, Outcome, Report, Skip, Trigger, Usd};
+use engine::Reviewed;
+use llm::{Journal, Meter};
+
+use crate::Prepared;
+
+/// What one run of the engine starts from.
+pub struct Run<'a> {
+    pub trigger: Trigger,
+    pub ledger: Ledger,
+    pub lift_size_cap: bool,
+    pub models: &'a llm::Client,
+    pub journal: Arc<dyn Journal>,
+    /// By earlier tries of the same attempt. It counts toward the ceiling.
+    pub spent: Usd,
+}
+
+impl Prepared<'_> {
+    /// When `stop` completes first, model calls in flight are cancelled and the outcome is
+    /// superseded.
+    pub async fn review(&self, run: Run<'_>, stop: impl Future<Output = ()>) -> (Report, Ledger) {
+        let Run { trigger, ledger, lift_size_cap, models, journal, spent } = run;
+        if let Err(failure) = &self.comparison {
+            return self.unread(Outcome::Failed(failure.clone()), ledger);
+        }
+        if let Some(skip) = self.skip(trigger) {
+            return self.skipped(skip, ledger).await;
+        }
+        let meter = match Meter::new(models, &self.settings, &self.setup.providers, journal, spent)
+        {
+            Ok(meter) => meter,
+            Err(failure) => return self.unread(Outcome::Failed(failure), ledger),
+        };
+        let read = async {
+            let request = engine::Request {
+                change: self.change().await?,
+                head: Some(self.pull_request.head.clone()),
+                settings: &self.settings,
+                ledger: ledger.clone(),
+                title: &self.pull_request.title,
+                description: &self.pull_request.body,
+                lift_size_cap,
+                rejudge: trigger > Trigger::Automatic,
+                meter: &meter,
+            };
+            Ok(Box::pin(engine::review(request)).await)
+        };
+        let read = tokio::select! {
+            read = read => read.map_err(Outcome::Failed),
+            () = stop => Err(Outcome::Superseded),
+        };
+        match read {
+            Ok(Reviewed { mut result, ledger }) => {
+                result.timings.fetch_ms = self.took.as_millis() as u64;
+                result.timings.total_ms += result.timings.fetch_ms;
+                (Report::new(result, &ledger, &self.settings), ledger)
+            }
+            Err(outcome) => {
+                let (mut report, ledger) = self.unread(outcome, ledger);
+                report.result.usage = meter.usage();
+                (report, ledger)
+            }
+        }
+    }
+
+    /// Even on a head that is not read, a finding whose code is gone stops blocking.
+    pub async fn skipped(&self, skip: Skip, mut ledger: Ledger) -> (Report, Ledger) {
+        if ledger.open().next().is_some() {
+            match async { engine::follow(self.change().await?, ledger.clone()).await }.await {
+                Ok(followed) => ledger = followed,
+                Err(failure) => tracing::warn!(%failure, "open findings stay as they were"),
+            }
+        }
+        self.unread(Outcome::Skipped(skip), ledger)
+    }
+
+    pub fn unread(&self, outcome: Outcome, ledger: Ledger) -> (Report, Ledger) {
+        let report = Report::unread(outcome, &self.pull_request.head, &ledger, &self.settings);
+        (report, ledger)
+    }
+}

@@ -1,0 +1,55 @@
+//! One finding: beside its code, apart from it, or as a line in a list.
+
+use domain::{Finding, Severity, Side};
+
+use super::{marker, untrusted};
+
+/// For an inline comment, where GitHub shows the code.
+pub fn inline(finding: &Finding) -> String {
+    let suggestion = finding.suggestion.as_deref().and_then(untrusted::suggestion);
+    let parts =
+        [heading(finding), explanation(finding), suggestion.unwrap_or_default(), footer(finding)];
+    format!("{}\n{}", marker::for_findings([finding]), paragraphs(parts))
+}
+
+/// For the body of a review, where we must show the code ourselves.
+pub fn apart(finding: &Finding) -> String {
+    let evidence = untrusted::block("", &finding.evidence);
+    paragraphs([heading(finding), place(finding), evidence, explanation(finding), footer(finding)])
+}
+
+pub fn item(finding: &Finding) -> String {
+    let (severity, title) = (word(finding.severity), untrusted::line(&finding.title));
+    format!("- **{severity}:** {title} · {} · `{}`", place(finding), finding.id)
+}
+
+pub fn paragraphs(parts: impl IntoIterator<Item = String>) -> String {
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+}
+
+fn heading(finding: &Finding) -> String {
+    format!("**{}: {}**", word(finding.severity), untrusted::line(&finding.title))
+}
+
+fn explanation(finding: &Finding) -> String {
+    paragraphs([&finding.impact, &finding.fix].map(|text| untrusted::prose(text)))
+}
+
+fn place(finding: &Finding) -> String {
+    let place = untrusted::code(&format!("{}:{}", finding.path, finding.line));
+    if finding.side == Side::Old { format!("{place} (removed)") } else { place }
+}
+
+fn footer(finding: &Finding) -> String {
+    let unverified = if finding.verified { "" } else { " · unverified" };
+    format!("<sub>{}{unverified} · `{}`</sub>", finding.category, finding.id)
+}
+
+fn word(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Info => "Info",
+        Severity::Minor => "Minor",
+        Severity::Major => "Major",
+        Severity::Critical => "Critical",
+    }
+}

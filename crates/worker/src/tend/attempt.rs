@@ -1,0 +1,165 @@
+//! Decides whether a review is due, runs it, and saves its outcome before anything is posted.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use domain::{FailureKind, Ledger, Outcome, Report, SkipKind, Trigger};
+use pull::{Prepared, Run};
+use store::calls;
+use store::leases::Release;
+use store::reviews::{self, Review, Stage};
+
+use super::{Turn, watch};
+use crate::journal::Journal;
+use crate::lease::Stop;
+
+const PAID_RUNS_AN_HOUR: u32 = 30;
+const TRIES: u32 = 4;
+const FIRST_RETRY: Duration = Duration::from_secs(20);
+
+impl Turn<'_> {
+    pub(super) fn due(&self, prepared: &Prepared<'_>) -> Option<Trigger> {
+        let trigger = self.inbox.trigger();
+        if self.stage() == Stage::Running {
+            return trigger.or(Some(Trigger::Automatic));
+        }
+        trigger.filter(|trigger| {
+            *trigger > Trigger::Automatic
+                || (prepared.is_automatic() && self.is_unanswered(prepared))
+        })
+    }
+
+    /// A head gets one attempt unasked, and another only when a draft or label no longer holds it up.
+    fn is_unanswered(&self, prepared: &Prepared<'_>) -> bool {
+        match self.outcome().filter(|_| self.is_latest_current(&prepared.pull_request)) {
+            None => true,
+            Some(Outcome::Skipped(skip))
+                if matches!(skip.reason, SkipKind::Draft | SkipKind::Label) =>
+            {
+                prepared.skip(Trigger::Automatic).is_none_or(|now| now.reason != skip.reason)
+            }
+            Some(_) => false,
+        }
+    }
+
+    fn outcome(&self) -> Option<&Outcome> {
+        self.latest.as_ref()?.outcome()
+    }
+
+    pub(super) async fn attempt(
+        &mut self,
+        prepared: &Prepared<'_>,
+        trigger: Trigger,
+    ) -> Result<Release, Stop> {
+        let (mut review, paid_runs) = self.begin(prepared, trigger).await?;
+        let journal = Arc::new(Journal::new(self.lease.clone(), review.id));
+        let tries = self.lease.held.tries;
+        let ledger = self.state.ledger.clone();
+
+        let (report, ledger) = if let Some(skip) = prepared.skip(trigger) {
+            prepared.skipped(skip, ledger).await
+        } else if paid_runs >= PAID_RUNS_AN_HOUR {
+            let message = format!(
+                "This pull request has had {PAID_RUNS_AN_HOUR} reviews in an hour, which is the \
+                 limit. Comment `/review` later."
+            );
+            prepared.skipped(SkipKind::TooManyRuns.because(message), ledger).await
+        } else if tries > TRIES {
+            let message = format!(
+                "Plumbline stopped {TRIES} times while working on this. Its operator can find the \
+                 cause in the logs."
+            );
+            prepared.unread(Outcome::Failed(FailureKind::Internal.because(message)), ledger)
+        } else {
+            Box::pin(self.read(prepared, &mut review, journal.clone())).await
+        };
+
+        let outcome = &report.result.outcome;
+        if tries < TRIES && (outcome.may_pass() || journal.is_broken()) {
+            tracing::warn!(tries, cause = outcome.message(), "the review will be tried again");
+            return Ok(Release::Retry(FIRST_RETRY * 3u32.pow(tries - 1)));
+        }
+        review.report = Some(report);
+        review.stage = Stage::Publishing;
+        self.state.ledger = ledger;
+        let mut tx = self.lease.begin().await?;
+        reviews::save(&mut tx, &self.state, &review).await?;
+        tx.commit().await?;
+
+        let superseded = review.is_superseded();
+        self.latest = Some(review);
+        if superseded {
+            self.withdraw().await?
+        } else {
+            self.publish().await?
+        }
+        Ok(Release::Done)
+    }
+
+    /// Starts an attempt or resumes the running one. Also counts the paid runs before it.
+    async fn begin(
+        &mut self,
+        prepared: &Prepared<'_>,
+        trigger: Trigger,
+    ) -> Result<(Review, u32), Stop> {
+        let mut tx = self.lease.begin().await?;
+        // Asked again after a whole answer, a reviewer looks afresh. After less, it goes on.
+        if self.outcome() == Some(&Outcome::Complete)
+            && self.is_latest_current(&prepared.pull_request)
+        {
+            calls::forget(&mut tx, self.state.id, None).await?;
+        }
+        self.state.size_cap_lifted |= trigger == Trigger::Command;
+        let review = match self.latest.take() {
+            Some(running) if running.stage == Stage::Running => Review { trigger, ..running },
+            earlier => {
+                // The new attempt will show whatever the earlier one had still to show.
+                if let Some(earlier) = earlier.filter(|review| review.stage == Stage::Amending) {
+                    reviews::save(
+                        &mut tx,
+                        &self.state,
+                        &Review { stage: Stage::Finished, ..earlier },
+                    )
+                    .await?;
+                }
+                let about = (&*prepared.pull_request.title, &*prepared.pull_request.author.login);
+                reviews::start(&mut tx, &self.state, prepared.target(), trigger, about).await?
+            }
+        };
+        if trigger == Trigger::Command {
+            reviews::save(&mut tx, &self.state, &review).await?;
+        }
+        self.inbox.assign(&mut tx, review.id).await?;
+        let paid_runs = reviews::paid_in_last_hour(&mut tx, self.state.id, review.id).await?;
+        tx.commit().await?;
+        tracing::info!(review = %review.id, head = %review.target.head, %trigger, "started an attempt");
+        self.latest = Some(review.clone());
+        Ok((review, paid_runs))
+    }
+
+    /// Runs the engine while the check is opened and the inbox is watched.
+    async fn read(
+        &mut self,
+        prepared: &Prepared<'_>,
+        review: &mut Review,
+        journal: Arc<Journal>,
+    ) -> (Report, Ledger) {
+        let run = Run {
+            trigger: review.trigger,
+            ledger: self.state.ledger.clone(),
+            lift_size_cap: self.state.size_cap_lifted,
+            models: &self.worker.config.models,
+            journal,
+            spent: review.spent,
+        };
+        let mut posts = self.posts(review);
+        let overtaken =
+            watch::until_overtaken(self.pull, &mut self.inbox, self.wake, prepared, review.trigger);
+        let ((), reviewed) = tokio::join!(
+            self.pull.open_check(review.id, &review.target.head, None, &mut posts),
+            prepared.review(run, overtaken),
+        );
+        (review.check, self.in_doubt) = (posts.check, posts.in_doubt);
+        reviewed
+    }
+}

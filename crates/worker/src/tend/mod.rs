@@ -1,0 +1,195 @@
+//! One turn on a pull request: read its inbox, ask GitHub how it stands, and act.
+//!
+//! A turn can be cut short anywhere and the next picks up from the saved state.
+//!
+//! Invariant: a pull request has at most one unfinished attempt, and only the
+//! holder of its lease moves it on.
+
+mod attempt;
+mod commands;
+mod ending;
+mod inbox;
+mod watch;
+
+use std::sync::Arc;
+
+use domain::{Request, Trigger};
+use pull::{Pull, PullRequest, Setup};
+use store::jobs::TendPull;
+use store::leases::{self, Release};
+use store::pulls::{self, PullState};
+use store::requests::{self, Waiting};
+use store::reviews::{self, Review, Stage};
+use tokio::sync::Notify;
+use tracing::Instrument;
+
+use crate::Worker;
+use crate::lease::{Lease, Stop};
+use crate::reconcile::seen;
+use inbox::Inbox;
+
+pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
+    let Some(tenant) = worker.config.tenants.get(job.org) else { return Ok(()) };
+    // Before the inbox is read, so that no request falls between the two.
+    let wake = worker.wakes.watch(job.pull);
+
+    let db = worker.config.db.clone();
+    let mut tx = db.tenant(job.org).await?;
+    let Some(held) = leases::take(&mut tx, job.pull).await? else { return Ok(tx.commit().await?) };
+    let state = pulls::load(&mut tx, job.pull).await?;
+    let latest = reviews::latest(&mut tx, job.pull).await?;
+    let waiting = requests::waiting(&mut tx, job.pull).await?;
+    tx.commit().await?;
+
+    let PullState { repository, installation, number, .. } = &state;
+    let span =
+        tracing::error_span!("pull", org = tenant.login, repo = repository.name, pull = number);
+    let lease = Lease { db, held };
+    let pull = Pull::new(
+        tenant.app.repo(*installation, repository.clone()),
+        worker.config.mirrors.get(job.org, repository.id),
+        *number,
+    );
+    let mut turn = Turn {
+        worker: &worker,
+        lease: &lease,
+        pull: &pull,
+        setup: tenant.setup(repository),
+        wake: &wake,
+        inbox: Inbox::new(&lease, &pull, waiting),
+        in_doubt: latest.as_ref().is_some_and(|review| review.stage != Stage::Finished),
+        state,
+        latest,
+    };
+    let work = async {
+        let ended = tokio::select! {
+            ended = Box::pin(turn.take()) => ended,
+            () = lease.keep() => Err(Stop::LeaseLost),
+        };
+        settle(&lease, ended).await
+    };
+    work.instrument(span).await
+}
+
+/// Gives the lease back, and says when the next turn is due.
+async fn settle(lease: &Lease, ended: Result<Release, Stop>) -> anyhow::Result<()> {
+    match ended {
+        Ok(how) => Ok(lease.release(how).await?),
+        Err(Stop::LeaseLost) => {
+            tracing::warn!("{}", Stop::LeaseLost);
+            Ok(())
+        }
+        Err(Stop::Github(github::Error::RateLimited { wait })) => {
+            tracing::info!(seconds = wait.as_secs(), "waiting for GitHub's rate limit");
+            Ok(lease.release(Release::Wait(wait)).await?)
+        }
+        // The queue tries again, later each time.
+        Err(error) => {
+            tracing::warn!(%error, "the turn was cut short");
+            lease.release(Release::Interrupted).await?;
+            Err(error.into())
+        }
+    }
+}
+
+struct Turn<'a> {
+    worker: &'a Worker,
+    lease: &'a Lease,
+    pull: &'a Pull,
+    setup: &'a Setup,
+    wake: &'a Notify,
+    inbox: Inbox<'a>,
+    state: PullState,
+    latest: Option<Review>,
+    /// An earlier turn may have posted something that it did not live to record.
+    in_doubt: bool,
+}
+
+impl Turn<'_> {
+    async fn take(&mut self) -> Result<Release, Stop> {
+        if self.state.removed {
+            return self.give_up("The App no longer has access to this repository.").await;
+        }
+        match self.act().await {
+            // A bad key of our own is the operator's to fix, and the work waits for that.
+            ended @ Err(Stop::Github(github::Error::BadKey(_))) => ended,
+            Err(Stop::Github(error)) if !error.is_transient() => {
+                self.give_up(&error.to_string()).await
+            }
+            ended => ended,
+        }
+    }
+
+    async fn act(&mut self) -> Result<Release, Stop> {
+        self.inbox.turn_away_strangers().await?;
+        if self.inbox.is_empty() && self.stage() == Stage::Finished {
+            return Ok(Release::Done);
+        }
+        let known = self.state.seen.as_ref().map(|seen| &seen.target);
+        let sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
+        let now = &sighting.pull_request;
+        self.note(now).await?;
+        if self.stage() != Stage::Finished && !self.is_latest_current(now) {
+            self.withdraw().await?;
+            return Ok(Release::Done);
+        }
+        if !now.open {
+            self.inbox.finish(|_| true).await?;
+            return Ok(Release::Done);
+        }
+        if matches!(self.stage(), Stage::Publishing | Stage::Amending) {
+            self.publish().await?;
+            return Ok(Release::Done);
+        }
+
+        let likely = self.inbox.trigger().unwrap_or(Trigger::Automatic);
+        let prepared = self.pull.prepare(sighting, self.setup, likely).await?;
+        self.inbox.accept(&prepared.settings).await?;
+        self.screen_commands(&prepared).await?;
+        let dismissed = self.dismiss().await?;
+        if let Some(trigger) = self.due(&prepared) {
+            return Box::pin(self.attempt(&prepared, trigger)).await;
+        }
+        self.inbox.finish(is_change).await?;
+        let current = self.is_latest_current(&prepared.pull_request);
+        if self.waive(current).await? || (dismissed && current) {
+            self.publish().await?;
+        }
+        self.restate(current).await?;
+        Ok(Release::Done)
+    }
+
+    fn stage(&self) -> Stage {
+        self.latest.as_ref().map_or(Stage::Finished, |review| review.stage)
+    }
+
+    fn is_latest_current(&self, now: &PullRequest) -> bool {
+        let counts = |review: &&Review| !review.is_superseded();
+        self.latest
+            .as_ref()
+            .filter(counts)
+            .is_some_and(|review| pull::is_current(&review.target, now))
+    }
+
+    /// Records how the pull request stands. A change that no webhook announced counts all the same.
+    async fn note(&mut self, now: &PullRequest) -> Result<(), Stop> {
+        let now_seen = seen(now);
+        if self.state.seen.as_ref() == Some(&now_seen) {
+            return Ok(());
+        }
+        let mut tx = self.lease.begin().await?;
+        self.state.head_since =
+            pulls::set_seen(&mut tx, self.state.id, &now_seen, now.updated_at).await?;
+        self.inbox.add_change(&mut tx).await?;
+        tx.commit().await?;
+        let left = self.state.seen.replace(now_seen).map(|before| before.target.head);
+        if let Some(left) = left.filter(|left| *left != now.head || !now.open) {
+            self.tell_siblings(&left).await?;
+        }
+        Ok(())
+    }
+}
+
+fn is_change(waiting: &Waiting) -> bool {
+    matches!(waiting.request, Request::Changed { .. })
+}
