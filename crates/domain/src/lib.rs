@@ -14,6 +14,7 @@ pub mod settings;
 pub mod toml_file;
 mod usage;
 pub mod verdict;
+pub mod words;
 
 pub use command::Command;
 pub use finding::{Anchor, Category, Finding, FindingId, Severity, Side};

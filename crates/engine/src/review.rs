@@ -8,6 +8,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use domain::verdict::Tier;
+use domain::words::count;
 use domain::{
     Entry, Failure, FailureKind, FileReport, FileStatus, Ledger, Outcome, ReviewResult,
     ReviewSettings, Sha, Skip, SkipKind,
@@ -23,7 +24,6 @@ use crate::ledger::move_findings;
 use crate::plan::{Group, Plan, pack};
 use crate::prompt::Briefing;
 use crate::reply::Findings;
-use crate::text::count;
 use crate::tools::Tools;
 use crate::verify::verify;
 

@@ -49,11 +49,6 @@ pub fn cut(text: &str, limit: usize) -> String {
     format!("{}…", &text[..text.floor_char_boundary(limit)])
 }
 
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
-
 /// A short hash that is the same in every release, since ledgers keep it.
 pub fn fingerprint<'a>(parts: impl IntoIterator<Item = &'a str>) -> u32 {
     let hash = parts.into_iter().fold(Sha256::new(), Sha256::chain_update).finalize();

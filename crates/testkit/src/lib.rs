@@ -13,3 +13,9 @@ pub use model::{ModelReply, ModelRequest, ScriptedModel};
 pub use providers::{Incident, StrictProvider};
 
 pub mod git;
+
+/// Awaits something that a test expects, so that its absence fails the test and does not hang it.
+pub async fn soon<T>(expected: impl Future<Output = T>) -> T {
+    let patience = std::time::Duration::from_secs(60);
+    tokio::time::timeout(patience, expected).await.expect("it did not happen within a minute")
+}

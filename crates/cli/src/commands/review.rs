@@ -35,7 +35,7 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
 }
 
 async fn review(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let local = Local::discover(".").await?;
+    let local = Local::discover(std::env::current_dir()?).await?;
     let change = local.change(arguments.base.as_deref(), arguments.staged).await?;
     let (mut settings, providers) = arguments.model.settle(config, &change.base)?;
     settings.dry_run |= arguments.dry_run;

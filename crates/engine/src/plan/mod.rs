@@ -5,13 +5,14 @@
 mod groups;
 mod set_aside;
 
+use domain::words::count;
 use domain::{Failure, FailureKind, FileReport, FileStatus};
 use repo::{ChangeKind, ChangedFile, Diff, Hunk, Line, LineKind, MAX_READ_BYTES};
 
 pub use self::groups::{Group, Piece, pack};
 use crate::code::Code;
 use crate::prompt;
-use crate::text::{count, fingerprint};
+use crate::text::fingerprint;
 
 const MAX_CHANGED_LINES: usize = 200_000;
 const MAX_SHOWN_BYTES: usize = 64 << 20;

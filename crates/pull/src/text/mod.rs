@@ -8,8 +8,3 @@ pub(crate) mod untrusted;
 
 pub(crate) use review::Placement;
 pub(crate) use summary::Summary;
-
-/// "1 file", "2 files".
-fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}

@@ -5,10 +5,11 @@
 
 use std::cmp::Reverse;
 
+use domain::words::count;
 use domain::{Finding, Sha};
 use github::{NewComment, NewReview};
 
-use super::{count, finding, marker};
+use super::{finding, marker};
 
 pub struct Placement<'a> {
     head: &'a Sha,

@@ -1,15 +1,16 @@
 //! The summary comment and the check, which say the same thing.
 //!
-//! The verdict comes first, and how to clear a blocking check comes before any
-//! list, so that both survive when a long text is cut.
+//! The verdict, the commit and how to clear a blocking check come before any
+//! list, so that they survive when a long text is cut.
 
 use std::cmp::Reverse;
 
+use domain::words::count;
 use domain::{FileStatus, Finding, Ledger, Outcome, Report, Sha, SkipKind, State};
 use github::Check;
 
 use super::finding::{self, paragraphs};
-use super::{count, marker, untrusted};
+use super::{marker, untrusted};
 
 pub struct Summary<'a> {
     pub head: &'a Sha,
@@ -63,16 +64,17 @@ impl Summary<'_> {
     fn details(&self) -> String {
         let result = &self.report.result;
         paragraphs([
+            self.facts(),
             untrusted::prose(result.outcome.message().unwrap_or_default()),
+            untrusted::prose(&result.summary),
             self.waiver(),
             self.way_out(),
-            untrusted::prose(&result.summary),
             self.open_findings(),
             self.files(FileStatus::Unread, "Not read"),
             paragraphs(result.remarks().map(|remark| untrusted::line(&remark))),
             self.dismissals(),
             self.files(FileStatus::SetAside, "Set aside"),
-            self.footer(),
+            self.cost().map(|cost| format!("<sub>{cost}</sub>")).unwrap_or_default(),
         ])
     }
 
@@ -138,7 +140,7 @@ impl Summary<'_> {
         folded(label, "file", items.collect(), status == FileStatus::Unread)
     }
 
-    fn footer(&self) -> String {
+    fn facts(&self) -> String {
         let result = &self.report.result;
         let mut facts = vec![format!("Commit `{}`", self.head.short())];
         if !result.files.is_empty() {
@@ -146,9 +148,8 @@ impl Summary<'_> {
             facts.push(format!("{read} of {} read", count(result.files.len(), "file")));
         }
         facts.extend(self.tally());
-        facts.extend(self.cost());
         facts.extend(self.link.map(|link| format!("[Details]({link})")));
-        format!("<sub>{}</sub>", facts.join(" · "))
+        facts.join(" · ")
     }
 
     fn tally(&self) -> Option<String> {

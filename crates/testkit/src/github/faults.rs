@@ -78,7 +78,7 @@ pub struct Hold {
 
 impl Hold {
     pub async fn arrived(&self) {
-        self.arrived.cancelled().await;
+        crate::soon(self.arrived.cancelled()).await;
     }
 
     pub fn release(self) {}

@@ -20,6 +20,7 @@ use url::Url;
 
 pub use self::reply::ModelReply;
 pub use self::request::ModelRequest;
+use crate::soon;
 
 /// A request gets the first of: a queued reply, the closure's reply, the standing findings.
 /// Clones share one server, which stops with the last of them.
@@ -109,13 +110,13 @@ impl ScriptedModel {
     /// Waits until `count` requests have arrived in all.
     pub async fn arrived(&self, count: usize) {
         let mut requests = self.script.requests.subscribe();
-        requests.wait_for(|seen| seen.len() >= count).await.expect("the script holds the sender");
+        soon(requests.wait_for(|seen| seen.len() >= count)).await.expect("a live script");
     }
 
     /// Waits until clients have hung up on `count` held requests in all.
     pub async fn hung_up(&self, count: usize) {
         let mut hang_ups = self.script.hang_ups.subscribe();
-        hang_ups.wait_for(|&seen| seen >= count).await.expect("the script holds the sender");
+        soon(hang_ups.wait_for(|&seen| seen >= count)).await.expect("a live script");
     }
 
     pub fn requests(&self) -> Vec<ModelRequest> {

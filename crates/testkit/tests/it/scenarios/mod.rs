@@ -1,0 +1,37 @@
+//! The main job from end to end: a webhook in, a review and a check out.
+
+mod commands;
+mod failures;
+mod poll;
+mod posting;
+mod pushes;
+mod races;
+mod settings;
+mod skips;
+mod webhooks;
+
+use serde_json::{Value, json};
+use testkit::ModelReply;
+
+/// A reviewer's report of major bugs, each given as its path, quoted code and title.
+fn report(findings: &[(&str, &str, &str)]) -> ModelReply {
+    let finding = |(path, evidence, title): &(&str, &str, &str)| json!({ "path": path, "evidence": evidence, "title": title });
+    report_with(findings.iter().map(finding).collect())
+}
+
+/// The same, with fields that differ from a plain major bug's.
+fn report_with(mut findings: Vec<Value>) -> ModelReply {
+    let plain = json!({
+        "line": 1, "severity": "major", "category": "bug", "confidence": 0.9,
+        "impact": "The customer is paid twice.", "fix": "Save the attempt first.",
+    });
+    for finding in &mut findings {
+        for (key, value) in plain.as_object().unwrap() {
+            finding.as_object_mut().unwrap().entry(key).or_insert(value.clone());
+        }
+    }
+    ModelReply::call(
+        "report_findings",
+        json!({ "summary": "Changes refunds.", "findings": findings }),
+    )
+}
