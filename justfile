@@ -29,3 +29,7 @@ catalogue:
     python3 -m venv target/catalogue
     target/catalogue/bin/pip install --quiet --upgrade genai-prices
     target/catalogue/bin/python crates/llm/catalogue/generate.py
+
+# Take the list of breached passwords from its package again.
+breached-passwords:
+    crates/accounts/data/regenerate.sh

@@ -54,6 +54,12 @@ own_id!(
     /// A tenant.
     OrgId
 );
+own_id!(UserId);
+own_id!(
+    /// Names a session in lists. It is not the secret in its cookie.
+    SessionId
+);
+own_id!(PasskeyId);
 own_id!(PullRequestId);
 own_id!(
     /// One attempt to review one head.
@@ -68,6 +74,7 @@ impl OrgId {
 }
 
 id!(AppId(i64));
+id!(GithubUserId(i64));
 id!(InstallationId(i64));
 id!(RepoId(i64));
 id!(CommentId(i64));

@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O.
 
+mod clock;
 mod command;
 mod finding;
 mod ids;
@@ -10,12 +11,14 @@ mod outcome;
 mod report;
 mod request;
 mod result;
+mod role;
 pub mod settings;
 pub mod toml_file;
 mod usage;
 pub mod verdict;
 pub mod words;
 
+pub use clock::Clock;
 pub use command::Command;
 pub use finding::{Anchor, Category, Finding, FindingId, Severity, Side};
 pub use ids::*;
@@ -24,5 +27,6 @@ pub use outcome::{Failure, FailureKind, Outcome, Skip, SkipKind};
 pub use report::{Report, Sibling, Target, Trigger, Waiver};
 pub use request::{Asker, CommentRef, Origin, Request};
 pub use result::{DropReason, Dropped, FileReport, FileStatus, Lookup, ReviewResult, Timings};
+pub use role::Role;
 pub use settings::ReviewSettings;
 pub use usage::{Tokens, Usage, Usd};

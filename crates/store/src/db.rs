@@ -75,7 +75,7 @@ impl GlobalTx {
 
 /// A transaction over one tenant's rows. It also serves wherever a [`GlobalTx`] does.
 pub struct TenantTx {
-    tx: GlobalTx,
+    pub(crate) tx: GlobalTx,
     org_id: OrgId,
 }
 

@@ -31,6 +31,14 @@ pub enum Error {
     UnsafeRole(&'static str),
     #[error("cannot run the private Postgres: {0:#}")]
     PrivatePostgres(anyhow::Error),
+    #[error("a secret is sealed under master key {0}, which is not listed; list that key again")]
+    UnknownKey(String),
+    #[error("the sealed {purpose} of {id} does not open: its row was changed or moved")]
+    DamagedSecret { purpose: String, id: String },
+    #[error("that is someone else's already")]
+    Taken,
+    #[error("an organization must keep an owner")]
+    LastOwner,
     #[error(transparent)]
     Query(#[from] sqlx::Error),
     #[error(transparent)]
@@ -44,4 +52,20 @@ pub(crate) fn is_denied(error: &sqlx::Error) -> bool {
     const INSUFFICIENT_PRIVILEGE: &str = "42501";
     let code = error.as_database_error().and_then(|error| error.code());
     code.is_some_and(|code| code == INSUFFICIENT_PRIVILEGE)
+}
+
+/// For a query whose only unique value comes from a person.
+pub(crate) fn taken(error: sqlx::Error) -> Error {
+    match error.as_database_error() {
+        Some(cause) if cause.is_unique_violation() => Error::Taken,
+        _ => error.into(),
+    }
+}
+
+/// For a query that may take an owner away from an organization.
+pub(crate) fn last_owner(error: sqlx::Error) -> Error {
+    match error.as_database_error().and_then(|cause| cause.constraint()) {
+        Some("keep_an_owner") => Error::LastOwner,
+        _ => error.into(),
+    }
 }

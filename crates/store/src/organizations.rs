@@ -1,8 +1,18 @@
 //! The directory of tenants.
 
+use chrono::{DateTime, Utc};
 use domain::OrgId;
 
-use crate::{Db, Result};
+use crate::{Db, Result, TenantTx};
+
+#[derive(Debug, Clone)]
+pub struct Organization {
+    pub id: OrgId,
+    pub slug: String,
+    pub name: String,
+    pub requires_mfa: bool,
+    pub is_suspended: bool,
+}
 
 /// The organization with this slug, in any letter case. It is created if there is none.
 pub async fn ensure(db: &Db, slug: &str) -> Result<OrgId> {
@@ -17,4 +27,28 @@ pub async fn ensure(db: &Db, slug: &str) -> Result<OrgId> {
     .fetch_one(&db.pool)
     .await?;
     Ok(id)
+}
+
+/// Makes the transaction's tenant. Fails with [`crate::Error::Taken`] if the slug is another's.
+pub async fn create(
+    tx: &mut TenantTx,
+    slug: &str,
+    name: &str,
+    now: DateTime<Utc>,
+) -> Result<Organization> {
+    let query = sqlx::query_as!(
+        Organization,
+        r#"INSERT INTO organizations (id, slug, name, created_at) VALUES ($1, $2, $3, $4)
+           RETURNING id AS "id: OrgId", slug, name, requires_mfa, false AS "is_suspended!""#,
+        tx.org_id() as OrgId,
+        slug,
+        name,
+        now,
+    );
+    query.fetch_one(tx.conn()).await.map_err(crate::error::taken)
+}
+
+pub async fn ids(db: &Db) -> Result<Vec<OrgId>> {
+    let query = sqlx::query_scalar!(r#"SELECT id AS "id: OrgId" FROM organizations ORDER BY id"#);
+    Ok(query.fetch_all(&db.pool).await?)
 }

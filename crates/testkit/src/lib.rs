@@ -1,6 +1,9 @@
 //! Stand-ins and scenario tests; never shipped.
 
 mod config;
+
+mod browser;
+mod console;
 mod database;
 mod github;
 mod model;
@@ -8,6 +11,9 @@ mod providers;
 
 pub use self::github::*;
 pub use config::{ACME_SECRET, write_config};
+
+pub use browser::{Browser, Page};
+pub use console::{Person, SavedMail, TestConsole};
 pub use database::TestDatabase;
 pub use model::{ModelReply, ModelRequest, ScriptedModel};
 pub use providers::{Incident, StrictProvider};

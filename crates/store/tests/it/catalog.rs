@@ -4,10 +4,24 @@ use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use testkit::TestDatabase;
 
 /// Tables that are not walled off. The queue's schema is global too.
-const GLOBAL_TABLES: &[&str] = &["_sqlx_migrations", "organizations"];
+const GLOBAL_TABLES: &[&str] = &[
+    "_sqlx_migrations",
+    "organizations",
+    "account_events",
+    "authenticator_apps",
+    "challenges",
+    "links",
+    "passkeys",
+    "rate_limits",
+    "recovery_codes",
+    "secrets",
+    "sessions",
+    "users",
+    "workspace",
+];
 
 /// Policies that show rows of several tenants, as `table.policy`. Each needs a test of its own.
-const CROSS_TENANT_POLICIES: &[&str] = &[];
+const CROSS_TENANT_POLICIES: &[&str] = &["memberships.own"];
 
 async fn breaches(conn: &mut PgConnection) -> Vec<String> {
     let query = sqlx::query_scalar(include_str!("catalog.sql"));

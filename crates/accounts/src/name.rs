@@ -1,0 +1,16 @@
+//! The names that people give to themselves, their organizations and their passkeys.
+
+use crate::{Error, Result};
+
+const MAX_CHARACTERS: usize = 80;
+
+/// One line, with single spaces.
+pub(crate) fn parse(text: &str) -> Result<String> {
+    let is_gap = |c: char| c.is_whitespace() || c.is_control();
+    let name = text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    match name.chars().count() {
+        0 => Err(Error::invalid("name", "Enter a name.")),
+        1..=MAX_CHARACTERS => Ok(name),
+        _ => Err(Error::invalid("name", format!("Use at most {MAX_CHARACTERS} characters."))),
+    }
+}

@@ -1,0 +1,100 @@
+//! Argon2id, off the async threads.
+//!
+//! Each hash takes 19 MiB and a core, so only a few run at once, however many people sign in.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use argon2::password_hash::phc::PasswordHash;
+use argon2::password_hash::{PasswordHasher, PasswordVerifier};
+use argon2::{Algorithm, Argon2, Params};
+use secrecy::{ExposeSecret, SecretString};
+use tokio::sync::Semaphore;
+
+const AT_ONCE: usize = 4;
+
+pub(crate) struct Hasher(Arc<Semaphore>);
+
+impl Default for Hasher {
+    fn default() -> Self {
+        Self(Arc::new(Semaphore::new(AT_ONCE)))
+    }
+}
+
+impl Hasher {
+    pub async fn hash(&self, password: SecretString) -> Result<String> {
+        self.run(move || hash(&password)).await
+    }
+
+    /// If the password is right, the hash to keep: the same one, or a stronger one in place of an
+    /// outdated one. With no hash to compare, it does the same work to say no.
+    pub async fn verify(
+        &self,
+        password: SecretString,
+        stored: Option<String>,
+    ) -> Result<Option<String>> {
+        self.run(move || {
+            let Some(stored) = stored else { return hash(&password).map(|_| None) };
+            let parsed = PasswordHash::new(&stored)?;
+            if Argon2::default()
+                .verify_password(password.expose_secret().as_bytes(), &parsed)
+                .is_err()
+            {
+                return Ok(None);
+            }
+            Ok(Some(if is_outdated(&parsed)? { hash(&password)? } else { stored }))
+        })
+        .await
+    }
+
+    async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let permit = self.0.clone().acquire_owned().await?;
+        // The work keeps the permit, because it goes on when its request is dropped.
+        tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            work()
+        })
+        .await?
+    }
+}
+
+fn hash(password: &SecretString) -> Result<String> {
+    Ok(Argon2::default().hash_password(password.expose_secret().as_bytes())?.to_string())
+}
+
+fn is_outdated(hash: &PasswordHash) -> Result<bool> {
+    let params = Params::try_from(hash)?;
+    Ok(hash.algorithm != Algorithm::Argon2id.ident()
+        || params.m_cost() < Params::DEFAULT_M_COST
+        || params.t_cost() < Params::DEFAULT_T_COST)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn four_hashes_run_at_once_off_the_async_thread_and_a_dropped_request_keeps_its_place() {
+        let hasher = Arc::new(Hasher::default());
+        let mut releases = Vec::new();
+        for _ in 0..4 {
+            let (hasher, (release, released)) = (hasher.clone(), mpsc::channel::<()>());
+            let (start, started) = tokio::sync::oneshot::channel();
+            let work = move || Ok((start.send(()), released.recv()));
+            let request = tokio::spawn(async move { hasher.run(work).await });
+            started.await.unwrap();
+            request.abort();
+            assert!(request.await.is_err());
+            releases.push(release);
+        }
+        assert_eq!(hasher.0.available_permits(), 0);
+
+        releases.pop();
+        assert!(hasher.hash("a fifth password".into()).await.is_ok());
+    }
+}

@@ -1,0 +1,123 @@
+//! The two audit logs: each organization's, and the one for accounts and the workspace.
+//!
+//! Invariant: the service role can add to them, and can change or remove nothing.
+
+use std::net::IpAddr;
+
+use chrono::{DateTime, Utc};
+use domain::{OrgId, UserId};
+
+use crate::users::User;
+use crate::{GlobalTx, Result, TenantTx};
+
+/// Who acts, from where and when.
+#[derive(Debug, Clone)]
+pub struct Actor {
+    /// `None` for someone who is not signed in, and for the service itself.
+    pub user: Option<User>,
+    pub ip: Option<IpAddr>,
+    pub at: DateTime<Utc>,
+}
+
+/// Stored by name, so a variant must keep its name across releases.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    AddAuthenticatorApp,
+    AddPasskey,
+    ChangeAddress,
+    ChangePassword,
+    CloseSignUps,
+    CreateAccount,
+    CreateOperator,
+    CreateOrganization,
+    DeleteAccount,
+    EndSessions,
+    LinkGithub,
+    OpenPage,
+    OpenSignUps,
+    ReinstateUser,
+    RemoveAuthenticatorApp,
+    RemovePasskey,
+    ReplaceRecoveryCodes,
+    ResetPassword,
+    SignIn,
+    SignOut,
+    SuspendUser,
+    UnlinkGithub,
+    UseRecoveryCode,
+}
+
+#[derive(Debug, Clone)]
+pub struct Event {
+    pub action: Action,
+    /// What it was done to or with, in words for a person. Never a secret.
+    pub subject: String,
+    pub succeeded: bool,
+}
+
+impl Action {
+    pub fn on(self, subject: impl Into<String>) -> Event {
+        Event { action: self, subject: subject.into(), succeeded: true }
+    }
+
+    pub fn refused(self, subject: impl Into<String>) -> Event {
+        Event { succeeded: false, ..self.on(subject) }
+    }
+}
+
+impl From<Action> for Event {
+    fn from(action: Action) -> Self {
+        action.on("")
+    }
+}
+
+impl Actor {
+    fn user_id(&self) -> Option<UserId> {
+        self.user.as_ref().map(|user| user.id)
+    }
+}
+
+/// Adds to the organization's log.
+pub async fn record(tx: &mut TenantTx, actor: &Actor, event: impl Into<Event>) -> Result<()> {
+    let event = event.into();
+    sqlx::query!(
+        "INSERT INTO audit_events (org_id, at, actor_id, actor_email, ip, action, subject, succeeded)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
+        tx.org_id() as OrgId,
+        actor.at,
+        actor.user_id() as Option<UserId>,
+        actor.user.as_ref().map(|user| &user.email),
+        actor.ip.map(|ip| ip.to_string()),
+        <&str>::from(event.action),
+        event.subject,
+        event.succeeded,
+    )
+    .execute(tx.conn())
+    .await?;
+    Ok(())
+}
+
+/// Adds to the log of an account or, with none, of the workspace.
+pub async fn record_for_account(
+    tx: &mut GlobalTx,
+    actor: &Actor,
+    account: Option<UserId>,
+    event: impl Into<Event>,
+) -> Result<()> {
+    let event = event.into();
+    sqlx::query!(
+        "INSERT INTO account_events (user_id, at, actor_id, ip, action, subject, succeeded)
+         VALUES ($1, $2, $3, $4, $5, $6, $7)",
+        account as Option<UserId>,
+        actor.at,
+        actor.user_id() as Option<UserId>,
+        actor.ip.map(|ip| ip.to_string()),
+        <&str>::from(event.action),
+        event.subject,
+        event.succeeded,
+    )
+    .execute(tx.conn())
+    .await?;
+    Ok(())
+}

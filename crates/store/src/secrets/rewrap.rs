@@ -1,0 +1,60 @@
+//! Moves every secret to the current master key, while the service runs.
+//!
+//! Each batch commits by itself and each row names its key, so a run that is cut short loses
+//! nothing, and the next goes on from there.
+
+use std::collections::BTreeMap;
+
+use domain::OrgId;
+
+use super::{Keyring, rows};
+use crate::{Db, GlobalTx, Result, organizations};
+
+const BATCH: i64 = 200;
+
+/// Returns how many secrets it moved. Every process must list the current key before this runs.
+pub async fn rewrap(db: &Db, keyring: &Keyring) -> Result<usize> {
+    let mut moved = 0;
+    for scope in scopes(db).await? {
+        while let count @ 1.. = rewrap_batch(db, keyring, scope).await? {
+            moved += count;
+        }
+    }
+    Ok(moved)
+}
+
+/// How many secrets each master key holds, by its id. A key that holds none can be thrown away.
+pub async fn count_by_key(db: &Db) -> Result<BTreeMap<String, i64>> {
+    let mut counts = BTreeMap::new();
+    for scope in scopes(db).await? {
+        for (key_id, count) in rows::count(&mut begin(db, scope).await?, scope).await? {
+            *counts.entry(key_id).or_default() += count;
+        }
+    }
+    Ok(counts)
+}
+
+async fn rewrap_batch(db: &Db, keyring: &Keyring, scope: Option<OrgId>) -> Result<usize> {
+    let mut tx = begin(db, scope).await?;
+    let places = rows::lock_stale(&mut tx, scope, &keyring.current_id(), BATCH).await?;
+    for place in &places {
+        if let Some(envelope) = rows::get(&mut tx, place).await? {
+            let envelope = envelope.rewrap(&keyring.derive(&place.purpose), place)?;
+            rows::put(&mut tx, place, &envelope).await?;
+        }
+    }
+    tx.commit().await?;
+    Ok(places.len())
+}
+
+/// The global table, then each tenant.
+async fn scopes(db: &Db) -> Result<impl Iterator<Item = Option<OrgId>>> {
+    Ok([None].into_iter().chain(organizations::ids(db).await?.into_iter().map(Some)))
+}
+
+async fn begin(db: &Db, scope: Option<OrgId>) -> Result<GlobalTx> {
+    match scope {
+        Some(org_id) => Ok(db.tenant(org_id).await?.tx),
+        None => db.global().await,
+    }
+}

@@ -1,0 +1,98 @@
+//! Guards for the pages under `/o/{slug}`. Membership is read anew for every request.
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use domain::Role;
+use serde::Deserialize;
+use store::TenantTx;
+use store::audit::{self, Action};
+use store::memberships::{self, Membership};
+use store::organizations::Organization;
+
+use super::{Access, Guard, SignedIn, Visitor, Who};
+use crate::forms::Path;
+use crate::page::OrgPage;
+use crate::{Result, WebError};
+
+/// A member of an organization that is not suspended, with a second factor if it asks for one.
+pub struct OrgMember {
+    pub(super) signed_in: SignedIn,
+    pub org: Organization,
+    pub role: Role,
+}
+
+pub struct OrgAdmin(pub(super) OrgMember);
+
+pub struct OrgOwner(pub(super) OrgMember);
+
+#[derive(Deserialize)]
+struct OrgPath {
+    slug: String,
+}
+
+impl OrgMember {
+    pub async fn tx(&self) -> Result<TenantTx> {
+        Ok(self.db.tenant(self.org.id).await?)
+    }
+
+    pub async fn page(&self) -> Result<OrgPage> {
+        Ok(OrgPage { page: self.signed_in.page().await?, org: self.org.clone(), role: self.role })
+    }
+
+    async fn at_least(needed: Role, visitor: Visitor, parts: &mut Parts) -> Result<Self> {
+        let signed_in = SignedIn::admit(visitor, parts).await?;
+        let Path(OrgPath { slug }) = Path::from_request_parts(parts, &()).await?;
+        let mut memberships =
+            memberships::of_user(&signed_in.db, signed_in.user().id).await?.into_iter();
+        let Some(Membership { org, role }) =
+            memberships.find(|of| of.org.slug.eq_ignore_ascii_case(&slug))
+        else {
+            return signed_in.deny().await;
+        };
+        if org.is_suspended {
+            let text =
+                format!("{} is suspended. Only the service's operator can lift that.", org.name);
+            return Err(WebError::Forbidden(text));
+        }
+        if org.requires_mfa {
+            signed_in.require_second_factor(&format!("{} requires", org.name)).await?;
+        }
+        let member = Self { signed_in, org, role };
+        if role < needed { member.refuse(needed).await } else { Ok(member) }
+    }
+
+    async fn refuse(self, needed: Role) -> Result<Self> {
+        let mut tx = self.tx().await?;
+        audit::record(&mut tx, &self.actor(), Action::OpenPage.refused(self.request_line()))
+            .await?;
+        tx.commit().await?;
+        Err(WebError::Forbidden(format!(
+            "This takes the {needed} role in {}, and yours is {}. An owner can change that.",
+            self.org.name, self.role
+        )))
+    }
+}
+
+impl Guard for OrgMember {
+    const ACCESS: Access = Access { who: Who::Role(Role::Member), step_up: false };
+
+    async fn admit(visitor: Visitor, parts: &mut Parts) -> Result<Self> {
+        Self::at_least(Role::Member, visitor, parts).await
+    }
+}
+
+impl Guard for OrgAdmin {
+    const ACCESS: Access = Access { who: Who::Role(Role::Admin), step_up: false };
+
+    async fn admit(visitor: Visitor, parts: &mut Parts) -> Result<Self> {
+        OrgMember::at_least(Role::Admin, visitor, parts).await.map(Self)
+    }
+}
+
+impl Guard for OrgOwner {
+    const ACCESS: Access = Access { who: Who::Role(Role::Owner), step_up: false };
+
+    async fn admit(visitor: Visitor, parts: &mut Parts) -> Result<Self> {
+        OrgMember::at_least(Role::Owner, visitor, parts).await.map(Self)
+    }
+}

@@ -1,0 +1,66 @@
+//! What every request shares.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use accounts::{Accounts, SessionLifetimes};
+use domain::Clock;
+use ipnet::IpNet;
+use store::Db;
+use store::secrets::Keyring;
+use url::Url;
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    /// The origin at which people reach the console. Passkeys need a name here, not an IP address.
+    pub public_url: Url,
+    /// The peers whose `X-Forwarded-For` is believed.
+    pub trusted_proxies: Vec<IpNet>,
+    pub sessions: SessionLifetimes,
+    /// Forms may post to it and be redirected to it.
+    pub github_web_url: Url,
+}
+
+impl Config {
+    pub fn new(public_url: Url) -> Self {
+        Self {
+            public_url,
+            trusted_proxies: Vec::new(),
+            sessions: SessionLifetimes::default(),
+            github_web_url: Url::parse("https://github.com").expect("it is a URL"),
+        }
+    }
+
+    pub(crate) fn is_https(&self) -> bool {
+        self.public_url.scheme() == "https"
+    }
+}
+
+/// Clones share everything.
+#[derive(Clone)]
+pub struct Console(Arc<Services>);
+
+/// It keeps no keyring: only the sealers and openers that the console needs.
+pub struct Services {
+    pub config: Config,
+    pub db: Db,
+    pub clock: Clock,
+    pub accounts: Accounts,
+}
+
+impl Console {
+    pub fn new(config: Config, db: Db, keyring: &Keyring, clock: Clock) -> Self {
+        let public_url = config.public_url.clone();
+        let accounts =
+            Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone());
+        Self(Arc::new(Services { config, db, clock, accounts }))
+    }
+}
+
+impl Deref for Console {
+    type Target = Services;
+
+    fn deref(&self) -> &Services {
+        &self.0
+    }
+}

@@ -1,0 +1,34 @@
+//! The front page for strangers. Someone who is signed in goes on to their work.
+
+use askama::Template;
+use askama_web::WebTemplate;
+use axum::response::{IntoResponse, Redirect, Response};
+use store::memberships;
+
+use crate::access::Visitor;
+use crate::page::Page;
+use crate::routes::Routes;
+use crate::{Result, paths};
+
+pub fn routes(routes: &mut Routes) {
+    routes.get(paths::HOME, home);
+}
+
+#[derive(Template, WebTemplate)]
+#[template(path = "front.html")]
+struct FrontPage {
+    page: Page,
+    sign_ups_open: bool,
+}
+
+async fn home(visitor: Visitor) -> Result<Response> {
+    let Some(caller) = &visitor.caller else {
+        let sign_ups_open = visitor.accounts.sign_ups_open().await?;
+        return Ok(FrontPage { page: visitor.page().await?, sign_ups_open }.into_response());
+    };
+    let target = match &memberships::of_user(&visitor.db, caller.user.id).await?[..] {
+        [only] if !only.org.is_suspended => paths::organization(&only.org.slug),
+        _ => paths::ORGANIZATIONS.to_owned(),
+    };
+    Ok(Redirect::to(&target).into_response())
+}

@@ -1,0 +1,24 @@
+//! The pages, by subject. Each module lists its own routes.
+
+mod account;
+mod home;
+mod operator;
+mod organizations;
+mod reset;
+mod sign_in;
+mod sign_up;
+mod steps;
+
+use crate::routes::Routes;
+
+pub fn routes() -> Routes {
+    let mut routes = Routes::default();
+    account::routes(&mut routes);
+    home::routes(&mut routes);
+    operator::routes(&mut routes);
+    organizations::routes(&mut routes);
+    reset::routes(&mut routes);
+    sign_in::routes(&mut routes);
+    sign_up::routes(&mut routes);
+    routes
+}
