@@ -5,6 +5,7 @@
 //!
 //! Invariant: a job exists exactly when the transaction that added it commits. It may run twice.
 
+mod health;
 mod payloads;
 mod queue;
 mod shift;
@@ -13,6 +14,7 @@ use chrono::{DateTime, Utc};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+pub use health::{Backlog, Worker, backlog, workers};
 pub use payloads::{Reconcile, TendPull};
 pub use queue::{Attempt, Queue};
 

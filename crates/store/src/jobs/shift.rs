@@ -29,7 +29,7 @@ const SCHEMA: &str = "graphile_worker";
 const POLL: Duration = Duration::from_secs(1);
 const HEARTBEAT: Duration = Duration::from_secs(5);
 const HEARTBEATS_PER_SWEEP: u32 = 2;
-const PRESUMED_DEAD_AFTER: Duration = Duration::from_secs(30);
+pub(super) const PRESUMED_DEAD_AFTER: Duration = Duration::from_secs(30);
 
 pub(super) struct Shift<'a> {
     queue: &'a Queue,

@@ -278,3 +278,26 @@ async fn a_listener_hears_committed_messages_and_is_told_of_a_gap() {
 
     assert_eq!(crate::soon(listener.next()).await, Heard::Payload("it's committed".into()));
 }
+
+#[tokio::test]
+async fn the_backlog_and_the_workers_can_be_read() {
+    let test = TestDatabase::create().await;
+    let db = test.db();
+    let mut worker = Worker::start(db, 1);
+    add(db, note("running")).await;
+    worker.next_start().await;
+    add(db, note("waiting")).await;
+    let mut tx = db.global().await.unwrap();
+    jobs::enqueue_at(&mut tx, &note("later"), Utc::now() + TimeDelta::hours(1)).await.unwrap();
+    tx.commit().await.unwrap();
+
+    let notes = jobs::backlog(db).await.unwrap().remove(0);
+    assert_eq!((notes.waiting, notes.running, notes.delayed, notes.failed), (1, 1, 1, 0));
+    assert!(notes.waiting_since.is_some());
+    let listed = jobs::workers(db).await.unwrap().remove(0);
+    assert_eq!((listed.is_alive, listed.jobs_held), (true, 1));
+
+    worker.permits.add_permits(2);
+    worker.stop().await;
+    assert!(jobs::workers(db).await.unwrap().is_empty());
+}
