@@ -60,6 +60,10 @@ own_id!(
     SessionId
 );
 own_id!(PasskeyId);
+own_id!(
+    /// One provider key, until it is replaced.
+    KeyId
+);
 own_id!(PullRequestId);
 own_id!(
     /// One attempt to review one head.
