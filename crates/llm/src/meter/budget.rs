@@ -10,6 +10,8 @@ const LEAST_OUTPUT_CAP: u32 = 2048;
 
 pub(super) struct Budget {
     ceiling: Option<Usd>,
+    /// Whether spending is counted at real rates, and not at assumed ones.
+    priced: bool,
     books: watch::Sender<Books>,
 }
 
@@ -27,9 +29,9 @@ pub(super) struct Reservation<'a> {
 }
 
 impl Budget {
-    pub fn new(ceiling: Usd, spent: Usd) -> Self {
+    pub fn new(ceiling: Usd, spent: Usd, priced: bool) -> Self {
         let books = watch::Sender::new(Books { spent, reserved: Usd::ZERO });
-        Self { ceiling: (ceiling > Usd::ZERO).then_some(ceiling), books }
+        Self { ceiling: (ceiling > Usd::ZERO).then_some(ceiling), priced, books }
     }
 
     /// Reserves `worst(output_cap)`. A call that does not fit waits for those in flight, which
@@ -103,9 +105,14 @@ impl Budget {
     }
 
     pub fn reached(&self) -> Failure {
+        let remedy = if self.priced {
+            "An administrator can raise `max_cost_usd`."
+        } else {
+            "A model's price is unknown, so a high one was assumed. \
+             An administrator can give it in `cost_rates`, or raise `max_cost_usd`."
+        };
         FailureKind::CostCeiling.because(format!(
-            "Going on could have passed this review's cost ceiling of {}. \
-             An administrator can raise `max_cost_usd`.",
+            "Going on could have passed this review's cost ceiling of {}. {remedy}",
             self.ceiling.unwrap_or_default()
         ))
     }

@@ -1,10 +1,10 @@
 //! One turn of a conversation: reserve, send, settle, and again after a passing fault.
 
-use domain::{Failure, Usage, Usd};
-use parking_lot::Mutex;
+use domain::{Failure, Usd};
 use serde_json::json;
 
-use super::{Meter, count_call, name_model};
+use super::tab::{Item, Tab};
+use super::{Meter, name_model};
 use crate::CallKey;
 use crate::model::Model;
 use crate::wire::{Bill, Call, Fault, Quirks, Reply, Request};
@@ -49,14 +49,18 @@ impl Meter {
         let room = shared.budget.reserve(wanted, worst).await?;
         shared.journal.reserve(room.worst).await?;
 
-        let mut tab = Tab { usage: &shared.usage, model, bill: Bill::unknown(request) };
+        let mut tab = Tab { usage: &shared.usage, item: item(model, Bill::unknown(request)) };
         let call = Call { model, request, quirks, output_cap: room.output_cap };
-        let result;
-        (result, tab.bill) = shared.client.send(call).await;
-        let cost = match tab.bill {
+        let (result, bill) = shared.client.send(call).await;
+        tab.item = item(model, bill);
+        if matches!(bill, Bill::Reported(..) | Bill::Estimated(_)) {
+            name_model(&mut shared.usage.lock(), model);
+        }
+        let cost = match bill {
+            Bill::Nothing => Usd::ZERO,
+            Bill::Reported(tokens, charge) => charge.unwrap_or_else(|| model.price.cost(tokens)),
+            Bill::Estimated(tokens) => model.price.cost(tokens).min(room.worst),
             Bill::Unknown(_) => room.worst,
-            Bill::Estimated(_) => tab.cost().min(room.worst),
-            Bill::Nothing | Bill::Reported(..) => tab.cost(),
         };
 
         let key = request.key();
@@ -71,27 +75,8 @@ impl Meter {
     }
 }
 
-/// Adds a call to the usage when dropped, so that one cancelled in flight is counted too.
-struct Tab<'a> {
-    usage: &'a Mutex<Usage>,
-    model: &'a Model,
-    bill: Bill,
-}
-
-impl Tab<'_> {
-    fn cost(&self) -> Usd {
-        self.bill.charge().unwrap_or_else(|| self.model.price.cost(self.bill.tokens()))
-    }
-}
-
-impl Drop for Tab<'_> {
-    fn drop(&mut self) {
-        let known = self.model.priced || self.bill.charge().is_some();
-        let mut usage = self.usage.lock();
-        count_call(&mut usage, self.bill.tokens(), known.then(|| self.cost()));
-        usage.estimated |= matches!(self.bill, Bill::Estimated(_) | Bill::Unknown(_));
-        if matches!(self.bill, Bill::Reported(..) | Bill::Estimated(_)) {
-            name_model(&mut usage, self.model);
-        }
-    }
+fn item(model: &Model, bill: Bill) -> Item {
+    let estimated = matches!(bill, Bill::Estimated(_) | Bill::Unknown(_));
+    let item = Item::at_rates(model, bill.tokens(), estimated);
+    Item { cost: bill.charge().or(item.cost), ..item }
 }

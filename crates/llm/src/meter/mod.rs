@@ -3,6 +3,7 @@
 mod budget;
 mod call;
 mod run;
+mod tab;
 
 use std::sync::{Arc, OnceLock};
 
@@ -11,6 +12,7 @@ use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use self::budget::Budget;
+use self::tab::Item;
 use crate::chat::Chat;
 use crate::cli::{Program, Session};
 use crate::conversation::Backend;
@@ -61,18 +63,21 @@ impl Meter {
         let fallback =
             settings.fallback(&names).map(|(provider, model)| choose(provider, Some(model)));
         let provider = settings.provider.as_deref().filter(|_| program.is_none());
+        let model = choose(provider, settings.model.as_deref())?;
+        let fallback = fallback.transpose()?;
+        let priced = model.priced && fallback.as_ref().is_none_or(|model| model.priced);
         Ok(Self(Arc::new(Shared {
             client: client.clone(),
             journal,
-            model: Arc::new(choose(provider, settings.model.as_deref())?),
-            fallback: fallback.transpose()?.map(Arc::new),
+            model: Arc::new(model),
+            fallback: fallback.map(Arc::new),
             takeover: OnceLock::new(),
             max_turns: settings.max_turns.get(),
             in_flight: Semaphore::new(settings.concurrency.get() as usize),
-            budget: Budget::new(settings.max_cost_usd, already_spent),
+            budget: Budget::new(settings.max_cost_usd, already_spent, priced),
             // Earlier tries are part of what this review cost, though their tokens are not known.
             usage: Mutex::new(Usage {
-                cost_usd: Some(already_spent),
+                cost_usd: (priced || already_spent == Usd::ZERO).then_some(already_spent),
                 estimated: already_spent > Usd::ZERO,
                 ..Usage::default()
             }),
@@ -122,7 +127,7 @@ impl Meter {
             let input_tokens = (size as u64).div_ceil(BYTES_PER_TOKEN);
             let tokens =
                 Tokens { input_tokens, output_tokens: TYPICAL_OUTPUT_TOKENS, ..Tokens::default() };
-            count_call(&mut usage, tokens, model.priced.then(|| model.price.cost(tokens)));
+            Item::at_rates(model, tokens, true).add_to(&mut usage);
         }
         usage
     }
@@ -177,10 +182,4 @@ fn name_model(usage: &mut Usage, model: &Model) {
     if !usage.models.contains(&model.id) {
         usage.models.push(model.id.clone());
     }
-}
-
-fn count_call(usage: &mut Usage, tokens: Tokens, cost: Option<Usd>) {
-    usage.calls += 1;
-    usage.tokens += tokens;
-    usage.cost_usd = usage.cost_usd.zip(cost).map(|(sum, cost)| sum + cost);
 }

@@ -6,7 +6,8 @@
 use domain::{Failure, Tokens, Usd};
 use serde_json::json;
 
-use super::{Meter, count_call, name_model};
+use super::tab::{Item, Tab};
+use super::{Meter, name_model};
 use crate::CallKey;
 use crate::cli::{Charge, Job, Problem, Saved};
 use crate::model::Model;
@@ -67,10 +68,14 @@ impl Meter {
         let room = shared.budget.share(ways).await?;
         shared.journal.reserve(room.worst).await?;
 
-        let mut tab = Tab { meter: self, model, charge: Charge::Unknown };
+        let mut tab = Tab { usage: &shared.usage, item: item(model, &Charge::Unknown) };
         let (result, charge) = run.finish(Some(room.worst).filter(|&usd| usd > Usd::ZERO)).await;
-        tab.charge = charge;
-        let cost = tab.cost().unwrap_or(room.worst);
+        tab.item = item(model, &charge);
+        let cost = match charge {
+            Charge::Reported(_, cost) => cost,
+            Charge::Tokens(tokens) => model.price.cost(tokens),
+            Charge::Unknown => room.worst,
+        };
         let saved = result.as_ref().ok().map(|saved| json!(saved));
         shared.journal.settle(room.worst, cost, saved.as_ref().map(|saved| (key, saved))).await?;
         room.settle(cost);
@@ -78,34 +83,11 @@ impl Meter {
     }
 }
 
-/// Adds a run to the usage when dropped, so that one given up half-way never reads as free.
-struct Tab<'a> {
-    meter: &'a Meter,
-    model: &'a Model,
-    charge: Charge,
-}
-
-impl Tab<'_> {
-    /// What the ceiling must count for the run, if that is known.
-    fn cost(&self) -> Option<Usd> {
-        match self.charge {
-            Charge::Reported(_, cost) => Some(cost),
-            Charge::Tokens(tokens) => Some(self.model.price.cost(tokens)),
-            Charge::Unknown => None,
-        }
-    }
-}
-
-impl Drop for Tab<'_> {
-    fn drop(&mut self) {
+fn item(model: &Model, charge: &Charge) -> Item {
+    match *charge {
+        Charge::Reported(tokens, cost) => Item { tokens, cost: Some(cost), estimated: false },
         // Rates depend on the length of each call, so a price for a run's total is an estimate.
-        let (tokens, cost, estimated) = match self.charge {
-            Charge::Reported(tokens, cost) => (tokens, Some(cost), false),
-            Charge::Tokens(tokens) => (tokens, self.cost().filter(|_| self.model.priced), true),
-            Charge::Unknown => (Tokens::default(), None, true),
-        };
-        let mut usage = self.meter.0.usage.lock();
-        count_call(&mut usage, tokens, cost);
-        usage.estimated |= estimated;
+        Charge::Tokens(tokens) => Item::at_rates(model, tokens, true),
+        Charge::Unknown => Item { tokens: Tokens::default(), cost: None, estimated: true },
     }
 }

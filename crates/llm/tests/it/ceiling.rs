@@ -145,10 +145,23 @@ async fn an_unknown_price_is_neither_free_nor_shown() {
     let model = ScriptedModel::start().await;
     let failure = ask(&meter(model.provider(), json!({ "max_cost_usd": 0.01 }))).await.unwrap_err();
     assert_eq!(failure.reason, FailureKind::CostCeiling);
+    assert!(failure.message.contains("`cost_rates`"), "{failure}");
 
     let meter = meter(model.provider(), json!({}));
     ask(&meter).await.unwrap();
     assert_eq!((meter.usage().cost_usd, meter.prompt_budget()), (None, None));
+}
+
+#[tokio::test]
+async fn a_later_try_does_not_show_an_assumed_price_as_the_cost() {
+    let model = ScriptedModel::start().await;
+    let journal = Arc::new(MemoryJournal::default());
+    ask(&meter_with(model.provider(), json!({}), journal.clone())).await.unwrap();
+
+    let (spent, providers) = (journal.committed(), [model.provider()]);
+    let later = Meter::new(&client(), &settings(json!({})), &providers, journal, spent).unwrap();
+    ask(&later).await.unwrap();
+    assert_eq!((later.usage().cost_usd, model.requests().len()), (None, 1));
 }
 
 #[tokio::test]
