@@ -99,6 +99,7 @@ pub struct Dropped {
 pub enum DropReason {
     Unusable,
     QuoteNotFound,
+    Merged,
     Rejected,
     LowConfidence,
     BelowThreshold,

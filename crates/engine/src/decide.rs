@@ -1,12 +1,7 @@
 //! Decides which findings stand: what is new, what was said before, and what the verdicts mean.
 //!
-//! A model words one defect differently on every run, so a finding is known by the code that it
-//! quotes and the family of its category.
-//!
 //! Invariant: a finding that would block is hidden only by a person, a setting that someone chose,
 //! or the verifier's counter-evidence.
-
-use std::cmp::Reverse;
 
 use domain::verdict::Gate;
 use domain::{
@@ -14,7 +9,7 @@ use domain::{
 };
 
 use crate::code::Code;
-use crate::quote::Span;
+use crate::identity::{merge, overlaps, pair};
 use crate::reply::Verdict;
 use crate::verify::Exhibit;
 
@@ -75,7 +70,7 @@ impl Docket {
     pub fn cases(
         &mut self,
         code: &Code,
-        candidates: Vec<Entry>,
+        mut candidates: Vec<Entry>,
         change_version: u32,
         rejudge: bool,
     ) -> repo::Result<Vec<Case>> {
@@ -88,18 +83,27 @@ impl Docket {
                 Case { exhibit: Exhibit::new(code, &source, finding, earlier), version, subject }
             }))
         };
-        let candidates = merge(candidates);
         let mut cases = Vec::new();
         for (index, entry) in self.ledger.entries.iter().enumerate() {
             if entry.state == State::Open {
-                let reported_again = candidates.iter().any(|new| is_same(new, entry));
+                let reported_again = candidates.iter().any(|new| overlaps(new, entry));
                 let case = case(&entry.finding, Subject::Earlier { index, reported_again })?;
                 cases.extend(case.filter(|case| rejudge || case.version != entry.trace.judged));
             }
         }
-        for entry in candidates {
+        // Before merging, or one that is hidden could take another with it.
+        candidates.retain(|entry| self.passes(&entry.finding));
+        let (candidates, merged) = merge(candidates);
+        for entry in merged {
+            self.record(
+                &entry.finding,
+                DropReason::Merged,
+                "another finding quotes the same lines",
+            );
+        }
+        let pairs = pair(&candidates, &self.ledger.entries, (&self.settings).into());
+        for (entry, same_as) in candidates.into_iter().zip(pairs) {
             let finding = entry.finding.clone();
-            let same_as = self.earlier_entry(&entry);
             let known = same_as.map(|index| &self.ledger.entries[index]);
             let Some(case) = case(&finding, Subject::Candidate { entry: entry.into(), same_as })?
             else {
@@ -111,7 +115,7 @@ impl Docket {
             });
             if let Some(State::Dismissed { by, .. }) = known.map(|known| &known.state) {
                 self.record(&finding, DropReason::Dismissed, &format!("dismissed by {by}"));
-            } else if is_news && self.passes(&finding) {
+            } else if is_news {
                 cases.push(case);
             }
         }
@@ -176,17 +180,6 @@ impl Docket {
         });
     }
 
-    fn earlier_entry(&self, candidate: &Entry) -> Option<usize> {
-        let is_back = |entry: &Entry| {
-            entry.state == State::Fixed
-                && entry.trace.gone
-                && entry.finding.id == candidate.finding.id
-        };
-        let entries = self.ledger.entries.iter().enumerate();
-        let same = entries.filter(|(_, entry)| is_same(candidate, entry) || is_back(entry));
-        same.min_by_key(|(_, entry)| entry.state == State::Fixed).map(|(index, _)| index)
-    }
-
     fn admit(&mut self, mut entry: Entry, same_as: Option<usize>) {
         let entries = &mut self.ledger.entries;
         if let Some(known) = same_as.map(|index| &mut entries[index]) {
@@ -238,27 +231,6 @@ impl Docket {
         let (path, title) = (Some(finding.path.clone()), finding.title.clone());
         self.dropped.push(Dropped { path, title, reason, detail: detail.to_owned() });
     }
-}
-
-/// One candidate for each defect: the most severe, and of those the most confident.
-fn merge(mut candidates: Vec<Entry>) -> Vec<Entry> {
-    candidates.sort_by(|a, b| b.finding.confidence.total_cmp(&a.finding.confidence));
-    candidates.sort_by_key(|entry| Reverse(entry.finding.severity));
-    let mut merged = Vec::new();
-    for candidate in candidates {
-        if !merged.iter().any(|kept| is_same(&candidate, kept)) {
-            merged.push(candidate);
-        }
-    }
-    merged
-}
-
-fn is_same(candidate: &Entry, entry: &Entry) -> bool {
-    let span = |finding: &Finding| Span { start: finding.line, end: finding.end_line };
-    let (a, b) = (&candidate.finding, &entry.finding);
-    !entry.trace.gone
-        && span(a).overlaps(span(b))
-        && (a.side, a.category.family(), &a.path) == (b.side, b.category.family(), &b.path)
 }
 
 fn one_lower(severity: Severity) -> Severity {

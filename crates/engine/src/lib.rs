@@ -10,6 +10,7 @@ mod ask;
 mod code;
 mod decide;
 mod find;
+mod identity;
 mod ledger;
 mod plan;
 mod prompt;

@@ -255,3 +255,55 @@ async fn the_ledger_forgets_its_oldest_fixed_findings() {
     }
     assert_eq!(pr.ledger.entries.len(), 280);
 }
+
+#[tokio::test]
+async fn two_defects_on_overlapping_lines_are_two_findings_with_their_own_lives() {
+    let mut pr = PullRequest::with_sum().await;
+    let overflow = finding("src/sum.rs", &format!("let mut sum = 0;\n{LOOP}\nsum += items[i];"));
+    pr.reports(&[
+        with(overflow, json!({ "title": "The sum overflows" })),
+        finding("src/sum.rs", LOOP),
+    ]);
+    assert_eq!(places(&pr.review().await), ["src/sum.rs:2", "src/sum.rs:3"]);
+
+    let id = pr.ledger.entries[0].finding.id.clone();
+    pr.ledger.dismiss(&id, "ada", "The items are small.");
+    pr.git.write("src/sum.rs", format!("{SUM}// More.\n"));
+    assert_eq!(
+        (dropped(&pr.review().await), life(&pr)),
+        (vec![DropReason::Dismissed], vec!["dismissed", "open"])
+    );
+}
+
+#[tokio::test]
+async fn a_report_that_is_merged_into_another_is_on_record() {
+    let mut pr = PullRequest::with_sum().await;
+    let second = with(finding("src/sum.rs", LOOP), json!({ "title": "Another" }));
+    pr.reports(&[finding("src/sum.rs", LOOP), finding("src/sum.rs", LOOP), second]);
+    let result = pr.review().await;
+    let titles: Vec<_> = result.dropped.iter().map(|item| &*item.title).collect();
+    assert_eq!((result.findings.len(), titles), (1, vec!["Another"]));
+}
+
+#[tokio::test]
+async fn a_suppressed_report_does_not_take_another_on_its_lines_with_it() {
+    let mut pr = PullRequest::with_sum().await;
+    pr.settings["suppress"] = json!(["src/:security"]);
+    let graver = json!({ "title": "Leaks", "category": "security", "severity": "critical" });
+    pr.reports(&[with(finding("src/sum.rs", LOOP), graver), finding("src/sum.rs", LOOP)]);
+    assert_eq!(places(&pr.review().await), ["src/sum.rs:3"]);
+}
+
+#[tokio::test]
+async fn dismissing_a_small_point_does_not_dismiss_a_blocking_defect_within_its_lines() {
+    let mut pr = PullRequest::with_sum().await;
+    pr.reports(&[with(finding("src/sum.rs", SUM), json!({ "severity": "info" }))]);
+    let id = pr.review().await.findings[0].id.clone();
+    pr.ledger.dismiss(&id, "ada", "Fine as it is.");
+
+    pr.reports(&[finding("src/sum.rs", LOOP)]);
+    pr.review().await;
+    assert_eq!(life(&pr), ["dismissed", "new"]);
+    pr.review().await;
+    assert_eq!(life(&pr), ["dismissed", "open"]);
+}
