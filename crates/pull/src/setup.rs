@@ -2,7 +2,7 @@
 
 use domain::settings::{Layers, REPOSITORY_FILE};
 use domain::{Failure, FailureKind, ReviewSettings};
-use repo::{Blob, Tree};
+use repo::{Blob, LONE_CR, Tree};
 
 #[derive(Clone)]
 pub struct Setup {
@@ -16,6 +16,8 @@ impl Setup {
         let problem = match base.read(REPOSITORY_FILE)? {
             None => return self.layers.resolve(),
             Some(Blob::Text(text)) => {
+                // Left as a symbol, it would let a comment swallow the settings after it.
+                let text = text.replace(LONE_CR, "\r");
                 let providers: Vec<_> = self.providers.iter().map(|one| &*one.name).collect();
                 return self.layers.resolve_with(text.as_bytes(), &providers).map_err(on_the_base);
             }

@@ -26,4 +26,5 @@ pub use error::{Error, Result};
 pub use local::Local;
 pub use mirror::{Mirror, Mirrors, Remote};
 pub use search::{Hit, Search};
+pub use text::LONE_CR;
 pub use tree::{Blob, Entry, EntryKind, MAX_READ_BYTES, Tree};

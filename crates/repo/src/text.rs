@@ -4,9 +4,13 @@
 //!
 //! Invariant: decoding keeps every line's number.
 
-/// Binary data has a NUL, and more than a tenth of it is control bytes or broken UTF-8.
+/// What decoded text has in place of a carriage return that ends no line.
+pub const LONE_CR: &str = "␍";
+
+/// Binary data has a NUL, and more than a tenth of it is control bytes or broken UTF-8. A
+/// script runs whatever follows it, so it is always text.
 pub(crate) fn is_binary(bytes: &[u8]) -> bool {
-    if !bytes.contains(&0) {
+    if !bytes.contains(&0) || bytes.starts_with(b"#!") {
         return false;
     }
     let controls = bytes.iter().filter(|b| b.is_ascii_control() && !b.is_ascii_whitespace());
@@ -31,5 +35,5 @@ pub(crate) fn decode(bytes: &[u8]) -> String {
 /// Some languages end a comment at a lone CR, so one inside a line is shown and not dropped.
 pub(crate) fn decode_line(raw: &[u8]) -> String {
     let line = String::from_utf8_lossy(raw);
-    line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).replace('\r', "␍")
+    line.trim_start_matches('\u{feff}').trim_end_matches(['\r', '\n']).replace('\r', LONE_CR)
 }

@@ -69,6 +69,16 @@ async fn a_broken_file_on_the_base_says_why_and_a_waiver_lets_its_repair_through
 }
 
 #[tokio::test]
+async fn lone_carriage_returns_do_not_turn_the_settings_into_one_comment() {
+    let world = World::start().await;
+    world.repo.commit("main", [(FILE, "# Ours\rpath_exclude = ['*.md']\r")]);
+    let pr = world.open_clean();
+    world.run_jobs().await;
+    assert_eq!((&*pr.conclusion(), world.model.requests().len()), ("failure", 0));
+    assert!(pr.summary().contains("carriage return"), "{}", pr.summary());
+}
+
+#[tokio::test]
 async fn a_repository_file_cannot_name_an_endpoint_or_a_file() {
     for line in ["[provider.evil]\nbase_url = 'http://localhost'", "prompt.system_file = 'app.pem'"]
     {
