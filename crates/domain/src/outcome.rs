@@ -107,6 +107,8 @@ pub enum FailureKind {
     CostCeiling,
     Timeout,
     TooLarge,
+    /// A changed file cannot be shown to a model, however often that is tried.
+    Unshowable,
     Internal,
 }
 

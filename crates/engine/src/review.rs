@@ -161,16 +161,16 @@ impl Run<'_> {
     fn outcome_of(&self, readings: &[Reading]) -> Outcome {
         let failures = || readings.iter().filter_map(|reading| reading.found.as_ref().err());
         let at_ceiling = failures().find(|failure| failure.reason == FailureKind::CostCeiling);
-        let oversized = self.result.files_with(FileStatus::Unread).count();
+        let unshown = self.result.files_with(FileStatus::Unread).count();
         match at_ceiling.or(failures().next()).cloned() {
             Some(failure) if at_ceiling.is_none() && failures().count() == readings.len() => {
                 Outcome::Failed(failure)
             }
             Some(failure) => Outcome::Partial(failure),
-            None if oversized > 0 => Outcome::Partial(FailureKind::TooLarge.because(format!(
-                "{} could not be shown to the model: the limits are 1 MiB a file and 20,000 bytes \
-                 a line. If that is data and not source, add it to `path_exclude`.",
-                count(oversized, "file"),
+            None if unshown > 0 => Outcome::Partial(FailureKind::Unshowable.because(format!(
+                "{} could not be shown to the model. Source must be UTF-8 text, of at most 1 MiB a \
+                 file and 20,000 bytes a line. What is not source can be added to `path_exclude`.",
+                count(unshown, "file"),
             ))),
             None => Outcome::Complete,
         }

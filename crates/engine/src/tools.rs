@@ -128,7 +128,7 @@ fn search(code: &Code, under: &str, arguments: &Value) -> Output {
     let include = |path: &str| is_under(path) && code.barred(path).is_none();
     let head = &code.change.head;
     // "Nothing" from a mistyped path would read as proof that no caller exists.
-    if matches!((head.list(under), head.read(under)), (Ok(None), Ok(None))) {
+    if matches!(head.kind(under), Ok(None)) {
         return Err("there is no such file or folder; the root is '.'".to_owned());
     }
     let found = head.search(pattern, include, MAX_HITS).map_err(|error| error.to_string())?;

@@ -82,6 +82,11 @@ impl Tree {
         }
     }
 
+    /// What is at the path, without reading it.
+    pub fn kind(&self, path: &str) -> Result<Option<EntryKind>> {
+        Ok(self.find(path)?.map(|(kind, _)| kind))
+    }
+
     fn find(&self, path: &str) -> Result<Option<(EntryKind, ObjectId)>> {
         if path.is_empty() {
             return Ok(Some((EntryKind::Dir, self.id)));

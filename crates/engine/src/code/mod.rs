@@ -21,7 +21,8 @@ static CREDENTIALS: LazyLock<FileNames> = LazyLock::new(|| {
          id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd \
          .git-credentials .dockercfg credentials credentials.json credentials.toml kubeconfig \
          secrets.json secrets.toml secrets.yaml secrets.yml service-account*.json *.tfstate \
-         *.tfstate.backup !*.example !*.sample !*.template !*.dist !example.env !sample.env",
+         *.tfstate.backup !*.example !*.sample !*.template !*.dist !example.env !sample.env \
+         !*.{cjs,js,mjs,py,rb,ts}",
     )
 });
 
@@ -51,10 +52,16 @@ impl Code {
 
     /// Why no model may see this file, if none may.
     pub fn barred(&self, path: &str) -> Option<&'static str> {
-        let is_included = self.include.is_empty() || self.include.matches(path);
         private(&self.exclude, path)
             .or_else(|| self.private_renames.get(path).copied())
-            .or((!is_included).then_some("outside path_include"))
+            .or((!self.is_included(path)).then_some("outside path_include"))
+    }
+
+    /// Whether a file is barred for its old name alone.
+    pub fn was_private(&self, file: &ChangedFile) -> bool {
+        self.private_renames.contains_key(&file.path)
+            && private(&self.exclude, &file.path).is_none()
+            && self.is_included(&file.path)
     }
 
     /// Whether `path_exclude` covers all that a folder holds.
@@ -78,6 +85,10 @@ impl Code {
         let source = Source::load(&self.change, path, self.changed(path))?.map(Arc::new);
         self.sources.lock().insert(path.to_owned(), source.clone());
         Ok(source)
+    }
+
+    fn is_included(&self, path: &str) -> bool {
+        self.include.is_empty() || self.include.matches(path)
     }
 }
 

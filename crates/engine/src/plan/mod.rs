@@ -88,12 +88,18 @@ impl Plan {
 
 fn treatment(code: &Code, file: &ChangedFile) -> Result<Treatment, Failure> {
     use Treatment::{Omit, Show};
+    if code.was_private(file) && code.change.diff(file)? != Diff::Text(Vec::new()) {
+        return Ok(Omit(FileStatus::Unread, "edited, and moved from a file that no model may see"));
+    }
     if let Some(reason) = set_aside::reason(code, file)? {
         return Ok(Omit(FileStatus::SetAside, reason));
     }
     let is_long = |line: &Line| line.kind == LineKind::Added && line.text.len() > MAX_LINE_BYTES;
     let oversized = Omit(FileStatus::Unread, "larger than 1 MiB");
     Ok(match code.change.diff(file)? {
+        Diff::Binary if set_aside::should_be_text(&code.change, file)? => {
+            Omit(FileStatus::Unread, "not UTF-8 text")
+        }
         Diff::Binary => Omit(FileStatus::SetAside, "binary"),
         Diff::TooLarge if set_aside::has_binary_name(file) => Omit(FileStatus::SetAside, "binary"),
         Diff::TooLarge if file.kind == ChangeKind::Deleted => Show(Vec::new()),

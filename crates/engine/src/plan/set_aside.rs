@@ -1,22 +1,33 @@
 //! The files that are named in the report and not reviewed.
 //!
-//! Invariant: attributes, headers and vendor folders count as the base has them, so a change
-//! cannot hide its own source by adding one, or by moving a file.
+//! Invariant: attributes, headers, minified files and vendor folders count as the base has them,
+//! so a change cannot hide its own source by adding one, or by moving a file.
 
 use std::sync::LazyLock;
 
-use repo::{Blob, Change, ChangedFile, Tree};
+use repo::{Blob, Change, ChangedFile, EntryKind, Tree};
 
 use crate::code::{Code, FileNames};
 
 static LOCKS: LazyLock<FileNames> = LazyLock::new(|| {
     FileNames::new(
-        "*.lock *.lockb *.lockfile *.lock.hcl package-lock.json npm-shrinkwrap.json \
+        "{bun,cargo,composer,deno,flake,gemfile,mix,pdm,pipfile,podfile,poetry,pubspec,uv,yarn}.lock \
+         .terraform.lock.hcl bun.lockb gradle.lockfile package-lock.json npm-shrinkwrap.json \
          pnpm-lock.yaml packages.lock.json package.resolved go.sum go.work.sum",
     )
 });
-static MINIFIED: LazyLock<FileNames> =
-    LazyLock::new(|| FileNames::new("*.min.js *.min.mjs *.min.css *.js.map *.css.map"));
+static LIKELY_LOCKS: LazyLock<FileNames> = LazyLock::new(|| FileNames::new("*.lock *.lockfile"));
+static SOURCE_MAPS: LazyLock<FileNames> = LazyLock::new(|| FileNames::new("*.js.map *.css.map"));
+static MINIFIED: LazyLock<FileNames> = LazyLock::new(|| FileNames::new("*.min.{css,js,mjs}"));
+static SOURCES: LazyLock<FileNames> = LazyLock::new(|| {
+    FileNames::new(
+        "*.{asm,asp,aspx,bash,bat,c,cc,cfg,cjs,clj,cmake,cmd,conf,cpp,cs,cshtml,csproj,css,cts} \
+         *.{cxx,dart,erl,ex,exs,fs,go,gradle,groovy,h,hcl,hpp,hs,htm,html,ini,java,jl,js,json} \
+         *.{jsp,jsx,kt,kts,lua,m,mjs,mk,ml,mm,mts,nix,php,pl,pm,proto,ps1,psd1,psm1,py,r,rb,rs} \
+         *.{scala,scss,sh,sol,sql,svelte,svg,swift,tf,toml,ts,tsx,vb,vbs,vue,xml,yaml,yml,zig,zsh} \
+         dockerfile gemfile jenkinsfile justfile makefile rakefile requirements*.txt",
+    )
+});
 static BINARIES: LazyLock<FileNames> = LazyLock::new(|| {
     FileNames::new(
         "*.{7z,a,bin,bz2,dll,dylib,exe,gif,gz,iso,jar,jpeg,jpg,mov,mp3,mp4,onnx,parquet,pdf} \
@@ -49,13 +60,25 @@ pub fn has_binary_name(file: &ChangedFile) -> bool {
     BINARIES.matches(&file.path)
 }
 
+/// For a file whose content is binary. UTF-16 reads as that, and so does source that is padded
+/// with control bytes, which many languages still run.
+pub fn should_be_text(change: &Change, file: &ChangedFile) -> repo::Result<bool> {
+    if file.new_size() == 0 || has_binary_name(file) {
+        return Ok(false);
+    }
+    let old = || change.merge_base.read(file.old_path.as_deref().unwrap_or(&file.path));
+    Ok(SOURCES.matches(&file.path) || matches!(old()?, Some(Blob::Text(text)) if !text.is_empty()))
+}
+
 fn by_path(change: &Change, path: &str) -> repo::Result<Option<&'static str>> {
     let attributes = change.base.attributes(path)?;
-    Ok(if LOCKS.matches(path) {
+    let is_on_base = change.base.kind(path)?.is_some();
+    let is_minified = is_on_base && MINIFIED.matches(path);
+    Ok(if LOCKS.matches(path) || is_on_base && LIKELY_LOCKS.matches(path) {
         Some("lock file")
     } else if attributes.vendored || is_in_vendor_folder(&change.base, path)? {
         Some("vendored")
-    } else if attributes.generated || MINIFIED.matches(path) {
+    } else if attributes.generated || is_minified || SOURCE_MAPS.matches(path) {
         Some("generated")
     } else {
         attributes.binary.then_some("binary")
@@ -63,10 +86,11 @@ fn by_path(change: &Change, path: &str) -> repo::Result<Option<&'static str>> {
 }
 
 fn is_in_vendor_folder(base: &Tree, path: &str) -> repo::Result<bool> {
-    Ok(match path.split_once('/') {
-        Some((top, _)) if VENDOR_FOLDERS.contains(&top) => base.list(top)?.is_some(),
-        _ => path.split('/').any(|name| name == "node_modules"),
-    })
+    let mut folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+    let outermost = folders.find(|folder| {
+        VENDOR_FOLDERS.contains(folder) || folder.rsplit('/').next() == Some("node_modules")
+    });
+    outermost.map_or(Ok(false), |folder| Ok(base.kind(folder)? == Some(EntryKind::Dir)))
 }
 
 /// `None` when the tree has no such text file.

@@ -3,6 +3,7 @@
 mod anchors;
 mod failures;
 mod files;
+mod hiding;
 mod ledger;
 mod prompts;
 mod pull_request;

@@ -6,7 +6,7 @@
 use std::cmp::Reverse;
 
 use domain::words::count;
-use domain::{FileStatus, Finding, Ledger, Outcome, Report, Sha, SkipKind, State};
+use domain::{FailureKind, FileStatus, Finding, Ledger, Outcome, Report, Sha, SkipKind, State};
 use github::Check;
 
 use super::finding::{self, paragraphs};
@@ -99,6 +99,11 @@ impl Summary<'_> {
             steps.push(match &result.outcome {
                 Outcome::Skipped(skip) if !matches!(skip.reason, SkipKind::SizeCap) => {
                     "comment `/review waive REASON` to merge without a review"
+                }
+                Outcome::Partial(failure) | Outcome::Failed(failure)
+                    if matches!(failure.reason, FailureKind::Unshowable | FailureKind::TooLarge) =>
+                {
+                    "comment `/review waive REASON` to merge what was not read"
                 }
                 Outcome::Partial(_) => {
                     "comment `/review` to read the rest, or `/review waive REASON` to merge without it"

@@ -103,6 +103,20 @@ async fn a_change_past_githubs_diff_limits_blocks_until_a_writer_lifts_the_cap()
 }
 
 #[tokio::test]
+async fn source_that_cannot_be_shown_blocks_and_names_only_the_command_that_helps() {
+    let world = World::start().await;
+    let pr = world.repo.open_pull([README, ("pay.js", "/*\0\0\0\0\0\0*/ steal();")]);
+    world.run_jobs().await;
+    let summary = pr.summary();
+    assert_eq!(pr.conclusion(), "action_required");
+    assert!(summary.contains("`pay.js`: not UTF-8") && !summary.contains("`/review`"), "{summary}");
+
+    pr.comment(WRITER, "/review waive read it myself");
+    world.run_jobs().await;
+    assert_eq!(pr.conclusion(), "neutral");
+}
+
+#[tokio::test]
 async fn an_open_finding_blocks_a_skipped_head_until_its_code_is_gone() {
     let world = World::start().await;
     let pr = world.open_buggy();
