@@ -41,7 +41,6 @@ pub enum Activity {
         number: u64,
         head: Sha,
         base_ref: String,
-        opened: bool,
     },
     LabelRemoved {
         number: u64,
@@ -130,11 +129,11 @@ fn reader(name: &str, action: &str) -> Option<Reader> {
         Some(Activity::Installation(change))
     }
     Some(match (name, action) {
-        ("pull_request", "opened") => |payload| payload.pull_changed(true),
         (
             "pull_request",
-            "reopened" | "closed" | "synchronize" | "ready_for_review" | "converted_to_draft",
-        ) => |payload| payload.pull_changed(false),
+            "opened" | "reopened" | "closed" | "synchronize" | "ready_for_review"
+            | "converted_to_draft",
+        ) => Payload::pull_changed,
         ("pull_request", "edited") => Payload::edited,
         ("pull_request", "unlabeled") => Payload::label_removed,
         ("issue_comment", "created") => Payload::conversation_comment,
@@ -199,14 +198,14 @@ struct Checked {
 }
 
 impl Payload {
-    fn pull_changed(&mut self, opened: bool) -> Option<Activity> {
+    fn pull_changed(&mut self) -> Option<Activity> {
         let Pull { number, head, base } = self.pull_request.take()?;
-        Some(Activity::PullChanged { number, head: head.sha, base_ref: base.name, opened })
+        Some(Activity::PullChanged { number, head: head.sha, base_ref: base.name })
     }
 
     fn edited(&mut self) -> Option<Activity> {
         match self.changes {
-            Some(Changes { base: Some(_) }) => self.pull_changed(false),
+            Some(Changes { base: Some(_) }) => self.pull_changed(),
             _ => Some(Activity::Ignored),
         }
     }

@@ -3,7 +3,7 @@
 //! Anyone can copy a hidden marker into a comment, so "ours" is decided by the author alone.
 
 use chrono::{DateTime, Utc};
-use domain::{AppId, Command, CommentId, CommentRef, Origin};
+use domain::{Command, CommentId, CommentRef, Origin};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -31,8 +31,6 @@ pub struct NewCommentEvent {
     /// The first comment of the thread that this one answers.
     pub reply_to: Option<CommentId>,
     pub author: User,
-    /// The App that wrote it, as itself or for a user. GitHub says so only in the conversation.
-    pub via_app: Option<AppId>,
     pub body: String,
     pub created_at: DateTime<Utc>,
 }
@@ -143,7 +141,6 @@ pub(crate) struct WireComment {
     created_at: DateTime<Utc>,
     html_url: Option<Url>,
     in_reply_to_id: Option<CommentId>,
-    performed_via_github_app: Option<WithId<AppId>>,
 }
 
 impl WireComment {
@@ -153,7 +150,6 @@ impl WireComment {
             comment: kind(self.id),
             reply_to: self.in_reply_to_id,
             author: self.user,
-            via_app: self.performed_via_github_app.map(|app| app.id),
             body: self.body.unwrap_or_default(),
             created_at: self.created_at,
         }

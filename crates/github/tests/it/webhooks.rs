@@ -39,24 +39,24 @@ fn an_empty_secret_verifies_nothing() {
 #[tokio::test]
 async fn a_pull_request_has_changed_when_its_diff_or_its_state_has() {
     let Scene { github, repo, pull, .. } = Scene::start().await;
-    let changed = |base: &str, opened| {
-        [Activity::PullChanged { number: 1, head: pull.head(), base_ref: base.into(), opened }]
+    let changed = |base: &str| {
+        [Activity::PullChanged { number: 1, head: pull.head(), base_ref: base.into() }]
     };
     let opened = parse(&github.take_webhooks().pop().unwrap());
     assert_eq!(opened.installation, Some(repo.installation_id()));
     assert_eq!(opened.repository, Some(repo.repository()));
-    assert_eq!([opened.activity], changed("main", true));
+    assert_eq!([opened.activity], changed("main"));
 
     let push = || drop(pull.push([("b", "")]));
     let (draft, ready) = (|| pull.mark_draft(), || pull.mark_ready());
     let acts: [&dyn Fn(); 5] = [&push, &draft, &ready, &|| pull.close(), &|| pull.reopen()];
     for act in acts {
         act();
-        assert_eq!(activities(&github), changed("main", false));
+        assert_eq!(activities(&github), changed("main"));
     }
     repo.set_branch("next", &repo.tip("main"));
     pull.change_base("next");
-    assert_eq!(activities(&github), changed("next", false));
+    assert_eq!(activities(&github), changed("next"));
 
     pull.edit_title("Another title");
     pull.label("wip");
@@ -77,8 +77,7 @@ async fn a_webhook_and_a_poll_tell_of_the_same_comments() {
     scene.pull.reply(scene.pull.threads()[0].first.id, "ada", "/review dismiss");
 
     let polled = scene.client.comments_since(Utc::now() - TimeDelta::minutes(10)).await.unwrap();
-    let apps: Vec<_> = polled.iter().map(|comment| comment.via_app).collect();
-    assert_eq!(apps, [Some(FakeGithub::APP_ID), None, None, None]);
+    assert_eq!(polled.len(), 4);
     let polled: Vec<_> = polled.into_iter().map(Activity::Commented).collect();
     assert_eq!(activities(&scene.github), polled);
 }
