@@ -46,16 +46,6 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-impl Error {
-    /// Whether the same fetch may work later, with a new token if need be.
-    pub fn is_transient(&self) -> bool {
-        matches!(
-            self,
-            Self::Denied | Self::NoSuchCommit(_) | Self::Fetch(_) | Self::Timeout(_) | Self::Io(_)
-        )
-    }
-}
-
 impl From<gix::Error> for Error {
     fn from(error: gix::Error) -> Self {
         Self::Object(error.to_string())

@@ -120,7 +120,7 @@ async fn a_wrong_token_fails_after_a_few_tries_and_a_right_one_then_works() {
 }
 
 #[tokio::test]
-async fn an_outage_is_transient_and_the_token_is_neither_told_nor_redirected() {
+async fn an_outage_is_named_and_the_token_is_neither_told_nor_redirected() {
     let server = Server::start().await;
     let commits = server.commits(1);
     for status in [StatusCode::BAD_GATEWAY, StatusCode::FOUND] {
@@ -128,7 +128,7 @@ async fn an_outage_is_transient_and_the_token_is_neither_told_nor_redirected() {
         let error = server.mirror().fetch(&server.remote, &commits).await.unwrap_err();
 
         let message = error.to_string();
-        assert!(error.is_transient() && message.contains(status.as_str()), "{message}");
+        assert!(matches!(error, Error::Fetch(_)) && message.contains(status.as_str()), "{message}");
         assert!(message.contains("Basic [token]") && !message.contains(TOKEN), "{message}");
         assert_eq!(server.take_traffic().requests, 1);
     }
