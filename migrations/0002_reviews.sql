@@ -62,6 +62,7 @@ CREATE TABLE reviews (
     id              uuid NOT NULL,
     pull_request_id uuid NOT NULL,
     repository_id   bigint NOT NULL,
+    number          bigint NOT NULL,
     head            text NOT NULL,
     base_ref        text NOT NULL,
     title           text NOT NULL,
@@ -72,14 +73,33 @@ CREATE TABLE reviews (
     -- Settled costs and open reservations, over every try, in millionths of a dollar.
     spent           bigint NOT NULL DEFAULT 0,
     calls           integer NOT NULL DEFAULT 0,
+    -- How far a running attempt has come. One that ends quickly never says.
+    progress        json,
     report          json,
     -- Copied out of the report and the ledger, so that lists need read neither.
     outcome         text,
     reason          text,
+    message         text,
     conclusion      conclusion,
+    findings        integer NOT NULL DEFAULT 0,
+    blocking        integer NOT NULL DEFAULT 0,
+    -- Null when unknown.
+    tokens          bigint,
+    cost            bigint,
+    estimated       boolean NOT NULL DEFAULT false,
+    -- For filters. Under row security only a leakproof test can use an index, and neither lower()
+    -- nor the comparison of enums is one.
+    author_key      text NOT NULL GENERATED ALWAYS AS (lower(author)) STORED,
+    status          text NOT NULL GENERATED ALWAYS AS (CASE
+        WHEN outcome IS NULL THEN 'running'
+        WHEN outcome <> 'complete' THEN outcome
+        WHEN blocking > 0 THEN 'blocked'
+        ELSE 'passed' END) STORED,
     -- Why GitHub would not take the outcome.
     unpublished     text,
+    asked_at        timestamptz,
     started_at      timestamptz NOT NULL DEFAULT now(),
+    reported_at     timestamptz,
     finished_at     timestamptz,
     PRIMARY KEY (org_id, id),
     FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE,
@@ -87,6 +107,12 @@ CREATE TABLE reviews (
 );
 CREATE INDEX reviews_of_pull_request ON reviews (org_id, pull_request_id, started_at);
 CREATE INDEX reviews_by_time ON reviews (org_id, started_at);
+CREATE INDEX reviews_by_repository ON reviews (org_id, repository_id, id);
+CREATE INDEX reviews_by_status ON reviews (org_id, status, id);
+CREATE INDEX reviews_by_author ON reviews (org_id, author_key, id);
+CREATE INDEX reviews_by_number ON reviews (org_id, number, id);
+CREATE INDEX reviews_in_trouble ON reviews (org_id, started_at)
+    WHERE status IN ('failed', 'partial') OR unpublished IS NOT NULL;
 CREATE UNIQUE INDEX reviews_unfinished ON reviews (org_id, pull_request_id) WHERE stage <> 'finished';
 CALL wall_off('reviews');
 
@@ -101,6 +127,7 @@ CREATE TABLE requests (
     stage           request_stage NOT NULL DEFAULT 'new',
     -- The attempt that answers it.
     review_id       uuid,
+    asked_at        timestamptz NOT NULL DEFAULT now(),
     PRIMARY KEY (org_id, id),
     FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE
 );

@@ -40,6 +40,7 @@ pub enum Action {
     RemoveAuthenticatorApp,
     RemovePasskey,
     ReplaceRecoveryCodes,
+    RerunReview,
     ResetPassword,
     SignIn,
     SignOut,

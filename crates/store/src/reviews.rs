@@ -3,7 +3,8 @@
 use chrono::{DateTime, Utc};
 use domain::verdict::Conclusion;
 use domain::{
-    CheckRunId, Outcome, PullRequestId, RepoId, Report, ReviewId, Sha, Target, Trigger, Usd,
+    CheckRunId, Finding, Outcome, Progress, PullRequestId, RepoId, Report, ReviewId, Sha, Target,
+    Trigger, Usd,
 };
 use sqlx::types::Json;
 
@@ -56,8 +57,12 @@ pub async fn start(
     let (org, id) = (tx.org_id(), ReviewId::generate());
     let started_at = sqlx::query_scalar!(
         "INSERT INTO reviews
-             (org_id, id, pull_request_id, repository_id, head, base_ref, trigger, title, author, started_at)
-         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, clock_timestamp()) RETURNING started_at",
+             (org_id, id, pull_request_id, repository_id, head, base_ref, trigger, title, author,
+              number, started_at, asked_at)
+         VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, clock_timestamp(), (
+             SELECT min(asked_at) FROM requests
+             WHERE org_id = $1 AND pull_request_id = $3 AND stage <> 'done'))
+         RETURNING started_at",
         org.0,
         id.0,
         pull.id.0,
@@ -67,6 +72,7 @@ pub async fn start(
         trigger as Trigger,
         title.replace('\0', ""),
         author,
+        pull.number as i64,
     )
     .fetch_one(tx.conn())
     .await?;
@@ -113,10 +119,17 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
     let org = tx.org_id();
     let report = review.report.as_ref();
     let outcome = review.outcome();
+    let usage = report.map(|report| &report.result.usage);
+    let blocks = |finding: &&Finding| report.is_some_and(|it| it.gate.is_blocking(finding));
+    // A report made after a crash knows nothing of the calls before it. Their cost is unknown.
     sqlx::query!(
         "UPDATE reviews
          SET trigger = $3, stage = $4, check_run_id = $5, report = $6::text::json, outcome = $7,
-             reason = $8, conclusion = $9, unpublished = $10,
+             reason = $8, conclusion = $9, unpublished = $10, message = $11, findings = $12,
+             blocking = $13, estimated = $14,
+             tokens = CASE WHEN $15 OR calls = 0 THEN $16::bigint END,
+             cost = CASE WHEN $15 OR calls = 0 THEN $17::bigint END,
+             reported_at = coalesce(reported_at, CASE WHEN $7::text IS NOT NULL THEN now() END),
              finished_at = coalesce(finished_at, CASE WHEN $4 = 'finished'::review_stage THEN now() END)
          WHERE org_id = $1 AND id = $2",
         org.0,
@@ -129,10 +142,30 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
         outcome.and_then(|outcome| outcome.reason()),
         report.map(|report| report.conclusion(&pull.ledger)) as Option<Conclusion>,
         review.unpublished,
+        outcome.and_then(Outcome::message).map(|message| message.replace('\0', "")),
+        pull.ledger.open().count() as i32,
+        pull.ledger.open().filter(blocks).count() as i32,
+        usage.is_some_and(|usage| usage.estimated),
+        usage.is_some_and(|usage| usage.calls > 0),
+        usage.map(|usage| usage.tokens.total() as i64),
+        usage.and_then(|usage| usage.cost_usd).map(|cost| cost.micros() as i64),
     )
     .execute(tx.conn())
     .await?;
     crate::pulls::save(tx, pull).await
+}
+
+pub async fn set_progress(tx: &mut TenantTx, id: ReviewId, progress: &Progress) -> Result<()> {
+    let org = tx.org_id();
+    sqlx::query!(
+        "UPDATE reviews SET progress = $3::text::json WHERE org_id = $1 AND id = $2",
+        org.0,
+        id.0,
+        serde_json::to_string(progress)?,
+    )
+    .execute(tx.conn())
+    .await?;
+    Ok(())
 }
 
 /// Attempts of the last hour that called a model, other than `this` one.

@@ -38,6 +38,14 @@ pub fn organization(slug: &str) -> String {
     format!("/o/{slug}")
 }
 
+pub fn reviews(slug: &str) -> String {
+    format!("/o/{slug}/reviews")
+}
+
+pub fn review(slug: &str, id: &domain::ReviewId) -> String {
+    format!("/o/{slug}/reviews/{id}")
+}
+
 /// A path on this site to go on to, in a `next` parameter. Anything else becomes the home page.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(from = "String")]

@@ -34,12 +34,16 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
         Some(login) => vec![config.org(&login)?],
         None => config.orgs.iter().collect(),
     };
-    let filter = Filter { repository: repo, number: pr };
     let database = Database::visit(config).await?;
     let mut attempts = Vec::new();
     for org in orgs {
-        let id = OrgId::of_account(&org.login);
-        attempts.extend(history::list(&mut database.db.tenant(id).await?, &filter, limit).await?);
+        let mut tx = database.db.tenant(OrgId::of_account(&org.login)).await?;
+        let repositories = match &repo {
+            Some(name) => Some(history::repositories_named(&mut tx, name).await?),
+            None => None,
+        };
+        let filter = Filter { repositories, number: pr, ..Filter::default() };
+        attempts.extend(history::list(&mut tx, &filter, limit).await?);
     }
     database.close().await?;
 

@@ -5,6 +5,7 @@ mod home;
 mod operator;
 mod organizations;
 mod reset;
+mod reviews;
 mod sign_in;
 mod sign_up;
 mod steps;
@@ -18,6 +19,7 @@ pub fn routes() -> Routes {
     operator::routes(&mut routes);
     organizations::routes(&mut routes);
     reset::routes(&mut routes);
+    reviews::routes(&mut routes);
     sign_in::routes(&mut routes);
     sign_up::routes(&mut routes);
     routes

@@ -1,4 +1,4 @@
-//! A user's organizations, founding one, and each one's first page.
+//! A user's organizations, and founding one.
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -6,16 +6,15 @@ use axum::response::Response;
 use serde::Deserialize;
 use store::memberships::{self, Membership};
 
-use crate::access::{OrgMember, SignedIn};
+use crate::access::SignedIn;
 use crate::forms::{Errors, Form, rejected};
-use crate::page::{OrgPage, Page};
+use crate::page::Page;
 use crate::routes::Routes;
 use crate::{Result, paths};
 
 pub fn routes(routes: &mut Routes) {
     routes.get(paths::ORGANIZATIONS, list);
     routes.get(paths::NEW_ORGANIZATION, new).post(paths::NEW_ORGANIZATION, create);
-    routes.get("/o/{slug}", overview);
 }
 
 #[derive(Template, WebTemplate)]
@@ -57,14 +56,4 @@ async fn create(me: SignedIn, Form(input): Form<NewOrganization>) -> Result<Resp
             Ok(rejected(NewPage { errors: error.try_into()?, page: me.page().await?, input }))
         }
     }
-}
-
-#[derive(Template, WebTemplate)]
-#[template(path = "organization/overview.html")]
-struct OverviewPage {
-    page: OrgPage,
-}
-
-async fn overview(member: OrgMember) -> Result<OverviewPage> {
-    Ok(OverviewPage { page: member.page().await? })
 }

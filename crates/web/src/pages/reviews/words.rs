@@ -1,0 +1,64 @@
+//! How an attempt's status and figures are written.
+//!
+//! Invariant: what is unknown never reads as zero.
+
+use store::history::{Attempt, Status};
+
+pub fn label(status: &Status) -> &'static str {
+    match status {
+        Status::Running => "Running",
+        Status::Passed => "Passed",
+        Status::Blocked => "Blocked",
+        Status::Partial => "Partly read",
+        Status::Failed => "Failed",
+        Status::Skipped => "Skipped",
+        Status::Superseded => "Superseded",
+    }
+}
+
+pub fn tone(status: &Status) -> &'static str {
+    match status {
+        Status::Running => "info",
+        Status::Passed => "success",
+        Status::Partial => "warning",
+        Status::Blocked | Status::Failed => "danger",
+        Status::Skipped | Status::Superseded => "neutral",
+    }
+}
+
+pub fn title(attempt: &Attempt) -> &str {
+    if attempt.title.is_empty() { "Pull request" } else { &attempt.title }
+}
+
+/// Only an attempt that read everything can say that there are none.
+pub fn has_count(attempt: &Attempt) -> bool {
+    match attempt.status {
+        Status::Passed | Status::Blocked => true,
+        Status::Running | Status::Superseded => false,
+        Status::Partial | Status::Failed | Status::Skipped => attempt.findings > 0,
+    }
+}
+
+pub fn tokens(attempt: &Attempt) -> String {
+    figure(attempt, attempt.tokens.as_ref().map(grouped))
+}
+
+pub fn cost(attempt: &Attempt) -> String {
+    figure(attempt, attempt.cost_usd.map(|cost| cost.to_string()))
+}
+
+fn figure(attempt: &Attempt, known: Option<String>) -> String {
+    match known {
+        Some(figure) if attempt.estimated => format!("~{figure}"),
+        Some(figure) => figure,
+        None => "Unknown".to_owned(),
+    }
+}
+
+/// "12,345".
+pub fn grouped(number: &u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(&thousands), number % 1000),
+    }
+}
