@@ -113,6 +113,11 @@ pub enum FailureKind {
 }
 
 impl FailureKind {
+    /// The key is revoked or exhausted, and stays so until someone acts.
+    pub fn stops_a_key(self) -> bool {
+        matches!(self, Self::KeyRejected | Self::QuotaSpent)
+    }
+
     pub fn because(self, message: impl Into<String>) -> Failure {
         Failure { reason: self, message: message.into() }
     }

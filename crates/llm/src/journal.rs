@@ -29,6 +29,9 @@ pub trait Journal: Send + Sync {
     ) -> Result<(), Failure>;
 
     async fn forget(&self, keys: &[CallKey]) -> Result<(), Failure>;
+
+    /// How a call to this provider ended, after its retries and before any fallback.
+    fn heard(&self, _provider: &str, _failure: Option<&Failure>) {}
 }
 
 /// A SHA-256 of everything that determines a request. It displays as hex.

@@ -1,5 +1,6 @@
 //! The providers that we speak to, each a row of data.
 
+use domain::Usd;
 use genai::adapter::AdapterKind;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +53,23 @@ impl Kind {
     pub fn alias(self, alias: &str) -> Option<&'static str> {
         let index = ALIASES.iter().position(|known| known.eq_ignore_ascii_case(alias))?;
         self.row().aliases.get(index).copied()
+    }
+
+    /// Each alias with the model that it stands for.
+    pub fn aliases(self) -> impl Iterator<Item = (&'static str, &'static str)> {
+        ALIASES.into_iter().zip(self.row().aliases.iter().copied())
+    }
+
+    /// The id that `name` means here. `None` for an alias that this kind does not have.
+    pub fn model_id(self, name: &str) -> Option<&str> {
+        let id = self.alias(name.trim()).unwrap_or(name.trim());
+        let is_alias = ALIASES.iter().any(|alias| alias.eq_ignore_ascii_case(id));
+        (!id.is_empty() && !is_alias).then_some(id)
+    }
+
+    /// The catalogue's dollars for a million tokens in and out, with a short prompt.
+    pub fn rates(self, id: &str) -> Option<[Usd; 2]> {
+        crate::catalogue::find(self, id)?.price.lowest_rates()
     }
 
     pub(crate) fn row(self) -> &'static Row {
@@ -198,7 +216,7 @@ impl Kind {
     }
 }
 
-pub(crate) const ALIASES: [&str; 3] = ["cheap", "default", "deep"];
+const ALIASES: [&str; 3] = ["cheap", "default", "deep"];
 
 pub(crate) struct Row {
     pub format: Format,

@@ -5,7 +5,7 @@ use domain::{Failure, ReviewSettings};
 use genai::adapter::AdapterKind;
 
 use crate::cli::Program;
-use crate::kind::{ALIASES, Format};
+use crate::kind::Format;
 use crate::price::Price;
 use crate::{Kind, Provider, catalogue};
 
@@ -49,12 +49,9 @@ impl Model {
         settings: &ReviewSettings,
     ) -> Result<Self, Failure> {
         let (kind, name) = (provider.kind, name.trim());
-        let id = kind.alias(name).unwrap_or(name);
-        if id.is_empty() || ALIASES.contains(&id) {
-            return Err(
-                provider.misconfigured("has no model aliases, so `model` must be a model id")
-            );
-        }
+        let id = kind.model_id(name).ok_or_else(|| {
+            provider.misconfigured("has no model aliases, so `model` must be a model id")
+        })?;
         let (format, adapter) = match kind {
             Kind::Vertex if id.starts_with("claude") => (Format::Messages, AdapterKind::Vertex),
             _ => (kind.row().format, kind.row().adapter),

@@ -25,6 +25,10 @@ impl Price {
         Self(vec![Tier { over: 0, input, output, cache_read: input, cache_write: input }])
     }
 
+    pub fn lowest_rates(&self) -> Option<[Usd; 2]> {
+        self.0.first().map(|tier| [tier.input, tier.output])
+    }
+
     pub fn cost(&self, tokens: Tokens) -> Usd {
         let cached = tokens.cache_read_tokens.saturating_add(tokens.cache_write_tokens);
         self.reached(tokens.input_tokens).last().map_or(Usd::ZERO, |tier| {

@@ -25,6 +25,23 @@ impl Layer {
         let (first, rest) = path.split_first()?;
         rest.iter().try_fold(self.0.get(*first)?, |value, key| value.get(key))
     }
+
+    /// `None` unsets the key, and takes with it a table that is left empty.
+    pub fn set(&mut self, path: &[&str], value: Option<Value>) {
+        let Some((&first, rest)) = path.split_first() else { return };
+        let before = self.0.remove(first);
+        let value = if rest.is_empty() {
+            value
+        } else {
+            let mut table = Self(match before {
+                Some(Value::Object(table)) => table,
+                _ => Map::new(),
+            });
+            table.set(rest, value);
+            (!table.0.is_empty()).then_some(Value::Object(table.0))
+        };
+        self.0.extend(value.map(|value| (first.to_owned(), value)));
+    }
 }
 
 /// Layers over the built-in defaults, the least specific first.

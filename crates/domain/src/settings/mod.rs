@@ -2,6 +2,7 @@
 //!
 //! Settings are inert data in a closed schema, and one immutable value for each run.
 
+mod fields;
 mod globs;
 mod layers;
 
@@ -11,75 +12,107 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use fields::{Field, Shape};
 pub use globs::{BranchGlobs, PathGlobs, Suppression};
 pub use layers::{Layer, Layers, REPOSITORY_FILE};
 
 use crate::{Severity, Usd};
 
+// The console's form is made from this type's schema. A key's `title` is its label, its doc comment
+// is its help, and `x-group` starts a section that runs to the next one.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct ReviewSettings {
     /// Review this repository at all.
+    #[schemars(title = "Review pull requests", extend("x-group" = "When to review"))]
     pub enabled: bool,
     /// Review each new head unasked. When off, only `/review` starts a run.
+    #[schemars(title = "Review each push")]
     pub automatic_trigger: bool,
     /// Leave drafts until they are ready, or someone asks.
+    #[schemars(title = "Skip drafts")]
     pub skip_draft: bool,
     /// Whether a writer's `/review` may review one head of a fork.
+    #[schemars(title = "Pull requests from forks")]
     pub forks: Forks,
     /// Review only pull requests into these branches. Empty means all.
+    #[schemars(title = "Base branches")]
     pub base_branches: BranchGlobs,
     /// Authors whose pull requests are not reviewed until someone asks.
+    #[schemars(title = "Authors to skip")]
     pub author_denylist: Logins,
     /// A pull request with one of these labels is not reviewed until someone asks.
+    #[schemars(title = "Labels to skip")]
     pub skip_labels: Vec<String>,
     /// Apps that may give commands, such as `release-helper[bot]`.
+    #[schemars(title = "Bots that may give commands")]
     pub allowed_bots: Logins,
     /// Review only these paths, written as in `.gitignore`. Empty means all.
+    #[schemars(title = "Paths to review", extend("x-group" = "What to read"))]
     pub path_include: PathGlobs,
     /// Paths that never reach a model, written as in `.gitignore`.
+    #[schemars(title = "Paths to leave out")]
     pub path_exclude: PathGlobs,
     /// A change with more lines to review is skipped until a writer asks. 0 is no cap.
+    #[schemars(title = "Largest change, in lines")]
     pub max_diff_lines: u32,
 
     /// The name of the provider whose key pays.
+    #[schemars(title = "Provider", extend("x-group" = "How to review"))]
     pub provider: Option<String>,
     /// `cheap`, `default`, `deep`, or a model id.
+    #[schemars(title = "Model")]
     pub model: Option<String>,
     /// A local, logged-in CLI to use in place of a provider.
+    #[schemars(title = "Local CLI")]
     pub cli: Option<Cli>,
     /// Takes over when the provider stays down or out of quota: `model` or `provider/model`.
+    #[schemars(title = "Fallback model")]
     pub fallback_model: Option<String>,
     /// How hard the model thinks. Unset leaves it to the provider.
+    #[schemars(title = "Effort")]
     pub effort: Option<Effort>,
     /// Have a second, skeptical pass check each finding.
+    #[schemars(title = "Verify findings")]
     pub verify: bool,
     /// Model calls in flight for one review.
+    #[schemars(title = "Calls at once")]
     pub concurrency: NonZeroU32,
     /// Model calls that one reviewer may make before it must report.
+    #[schemars(title = "Calls for each reviewer")]
     pub max_turns: NonZeroU32,
     /// Seconds that one review may take. 0 is no limit.
+    #[schemars(title = "Time limit")]
     pub timeout_secs: u32,
     pub prompt: Prompt,
 
     /// Findings below this severity are not posted.
+    #[schemars(title = "Lowest severity to post", extend("x-group" = "What is posted"))]
     pub severity_threshold: Severity,
     /// Findings to drop, as `glob` or `glob:category`.
+    #[schemars(title = "Findings to suppress")]
     pub suppress: Vec<Suppression>,
     /// Inline comments in one review. Further findings are listed instead.
+    #[schemars(title = "Most inline comments")]
     pub max_comments: u32,
     /// An open finding of this severity or above fails the check.
+    #[schemars(title = "Fail the check at")]
     pub fail_at: FailAt,
     /// Whether a skip that the team did not choose blocks the merge.
+    #[schemars(title = "Check when skipped")]
     pub on_skip: OnSkip,
     /// Show cost and tokens in the summary.
+    #[schemars(title = "Show the cost")]
     pub show_cost: bool,
 
     /// The most that one review may cost, in US dollars. 0 is no ceiling.
+    #[schemars(title = "Cost ceiling", extend("x-group" = "Cost"))]
     pub max_cost_usd: Usd,
     /// Prices that override the catalogue: `model = [input, output]`, dollars a million tokens.
+    #[schemars(title = "Your own prices")]
     pub cost_rates: BTreeMap<String, [Usd; 2]>,
     /// Plan and price the review, and call no model.
+    #[schemars(title = "Dry run")]
     pub dry_run: bool,
 }
 
@@ -137,6 +170,7 @@ impl ReviewSettings {
 #[serde(default, deny_unknown_fields)]
 pub struct Prompt {
     /// Replaces the reviewer's persona, never the reporting contract.
+    #[schemars(title = "Reviewer's persona", extend("x-multiline" = true))]
     pub system: Option<String>,
     /// A file that holds `system`. It is read when the config file is.
     pub system_file: Option<String>,

@@ -123,3 +123,20 @@ fn paths_match_as_in_gitignore() {
         assert!(!excluded.matches(path), "{path}");
     }
 }
+
+#[test]
+fn every_key_has_a_field_that_reads_back_what_it_shows() {
+    use domain::settings::{Field, Layer};
+
+    let defaults = serde_json::to_value(domain::ReviewSettings::default()).unwrap();
+    let mut unseen: Layer = serde_json::from_value(defaults).unwrap();
+    for field in Field::all() {
+        let text = field.text(field.get(&unseen).unwrap());
+        assert_eq!(Some(&field.default), field.get(&unseen));
+        let read = field.parse(&text).unwrap_or_else(|error| panic!("{}: {error}", field.key));
+        assert_eq!(read.map(|value| field.text(&value)).unwrap_or_default(), text);
+        assert!(!field.help.is_empty() && !field.group.is_empty(), "{field:?}");
+        field.set(&mut unseen, None);
+    }
+    assert_eq!(unseen, Layer::default());
+}

@@ -35,21 +35,27 @@ impl Client {
         Ok(ids)
     }
 
-    /// A listing proves a key but not its credit, so a few tokens are generated as well.
-    pub async fn check(&self, provider: &Provider) -> Result<(), Failure> {
+    /// A listing proves a key but not its credit, so a few tokens are generated as well. Returns
+    /// the listing.
+    pub async fn check(&self, provider: &Provider) -> Result<Vec<String>, Failure> {
         let listed = self.models(provider).await?;
         let name = provider.kind.alias("cheap").or(listed.first().map(String::as_str));
         let name = name.ok_or_else(|| provider.misconfigured("lists no model"))?;
-        let model = Model::new(provider, name, &ReviewSettings::default())?;
-        match patiently(provider, self.generate(&model)).await {
+        match self.check_model(provider, name).await {
             // The model was our pick, and may be one that this account cannot chat with.
             Err(failure)
                 if failure.reason == FailureKind::RequestRejected && lists_models(provider) =>
             {
-                Ok(())
+                Ok(listed)
             }
-            result => result,
+            result => result.map(|()| listed),
         }
+    }
+
+    /// Generates a few tokens with this model.
+    pub async fn check_model(&self, provider: &Provider, name: &str) -> Result<(), Failure> {
+        let model = Model::new(provider, name, &ReviewSettings::default())?;
+        patiently(provider, self.generate(&model)).await
     }
 
     async fn generate(&self, model: &Model) -> Result<(), Failure> {

@@ -24,14 +24,16 @@ impl Meter {
     pub(crate) async fn call(&self, model: &Model, request: &Request) -> Result<Reply, Failure> {
         let _slot = self.0.in_flight.acquire().await.expect("the semaphore is never closed");
         let mut tries = self.0.client.tries(model);
+        let heard = |failure: Option<&Failure>| self.0.journal.heard(&model.provider.name, failure);
         loop {
             tries.wait().await;
             match self.attempt(model, request, tries.quirks).await? {
                 Ok(reply) => {
                     tries.succeeded();
+                    heard(None);
                     return Ok(reply);
                 }
-                Err(fault) => tries.after(fault)?,
+                Err(fault) => tries.after(fault).inspect_err(|failure| heard(Some(failure)))?,
             }
         }
     }

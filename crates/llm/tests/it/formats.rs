@@ -120,7 +120,7 @@ async fn a_key_is_checked_by_a_listing_and_a_generation() {
         let expected = kind.alias("deep").filter(|_| unlisted).unwrap_or("listed");
         assert!(listed.iter().any(|id| id == expected), "{kind}: {listed:?}");
 
-        assert_eq!(client.check(&provider).await, Ok(()), "{kind}");
+        assert_eq!(client.check(&provider).await.map(drop), Ok(()), "{kind}");
         assert_eq!((server.bodies().len(), server.violations()), (1, vec![]), "{kind}");
         server.suffer(Incident::Quota);
         assert_eq!(client.check(&provider).await.unwrap_err().reason, FailureKind::QuotaSpent);
