@@ -34,6 +34,7 @@ use url::Url;
 pub use email::Email;
 pub use error::{Error, Result};
 pub use factors::{AppSetup, Factors, PasskeyCeremony, RecoveryCodes};
+pub use name::is_name;
 pub use sessions::Caller;
 pub use sign_in::{Halfway, Progress, Proof};
 pub use sign_up::Registration;

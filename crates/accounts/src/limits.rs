@@ -48,7 +48,7 @@ impl Limit {
     }
 
     /// Each one costs a stranger nothing, and us two rows.
-    pub fn passkey_challenges(ip: IpAddr) -> [Self; 1] {
+    pub fn challenges(ip: IpAddr) -> [Self; 1] {
         [Self {
             key: format!("challenge from {}", network(ip)),
             attempts: 300,

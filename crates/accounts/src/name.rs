@@ -14,3 +14,8 @@ pub(crate) fn parse(text: &str) -> Result<String> {
         _ => Err(Error::invalid("name", format!("Use at most {MAX_CHARACTERS} characters."))),
     }
 }
+
+/// Whether a name from elsewhere can be used as it is.
+pub fn is_name(text: &str) -> bool {
+    parse(text).is_ok()
+}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use axum::Router;
-use ingest::Sender;
+use ingest::{Sender, Senders};
 use prometheus::Registry;
 use store::{Db, organizations};
 use worker::{ConfiguredOrg, Metrics, Tenants, Worker};
@@ -37,14 +37,15 @@ impl Daemon {
         let registry = Registry::new();
         let worker = Worker::start(worker::Config {
             db: db.clone(),
-            tenants: Tenants(tenants),
+            tenants: Tenants::Configured(tenants),
             models: clients.models,
             mirrors: clients.mirrors,
             metrics: Metrics::register(&registry)?,
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
         });
-        let router = ingest::router(db.clone(), senders).merge(server::probes(db, &registry)?);
+        let router = ingest::router(db.clone(), Senders::Configured(senders))
+            .merge(server::probes(db, &registry)?);
         Ok(Self { router, worker: worker.await? })
     }
 }

@@ -8,6 +8,7 @@ mod database;
 mod logs;
 mod server;
 mod terminal;
+mod workspace;
 
 use std::process::ExitCode;
 
@@ -16,6 +17,7 @@ use clap::Parser;
 pub use clients::{Clients, Patience};
 pub use config::Config;
 pub use daemon::Daemon;
+pub use workspace::Workspace;
 
 /// Also what clap exits with for a bad argument.
 const TROUBLE: u8 = 2;

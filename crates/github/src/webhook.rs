@@ -14,6 +14,9 @@ use sha2::Sha256;
 use crate::repo::{WireBranch, WireComment, WireLabel, WireRepository, WithId};
 use crate::{CommentRef, Error, NewCommentEvent, Result, User};
 
+/// Where we take webhooks in.
+pub const PATH: &str = "/webhooks/github";
+
 /// Checks `X-Hub-Signature-256` against the raw body, in constant time.
 pub fn verify(secret: &str, body: &[u8], signature: &str) -> bool {
     let digest = signature.strip_prefix("sha256=").and_then(|digest| hex::decode(digest).ok());

@@ -4,6 +4,7 @@
 //!
 //! Invariant: an event that got a 2xx is in the database, or needed nothing done.
 
+mod central;
 mod record;
 mod senders;
 
@@ -15,22 +16,23 @@ use axum::extract::{DefaultBodyLimit, FromRequest, Request, State};
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use axum::routing::post;
-use github::webhook::Event;
+use github::webhook::{self, Event};
 use store::Db;
 
-pub use senders::Sender;
+pub use central::CentralSecret;
+pub use senders::{Sender, Senders};
 
 const MAX_BODY_BYTES: usize = 25 << 20;
 const MAX_GUID_BYTES: usize = 100;
 
 struct Ingest {
     db: Db,
-    senders: Vec<Sender>,
+    senders: Senders,
 }
 
-pub fn router(db: Db, senders: Vec<Sender>) -> Router {
+pub fn router(db: Db, senders: Senders) -> Router {
     Router::new()
-        .route("/webhooks/github", post(receive))
+        .route(webhook::PATH, post(receive))
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(Arc::new(Ingest { db, senders }))
 }
@@ -48,7 +50,7 @@ async fn receive(
             _ => Refusal::Malformed(rejection.body_text()),
         })?;
     let signers =
-        senders::who_signed(&ingest.senders, &body, signature).ok_or(Refusal::Signature)?;
+        ingest.senders.who_signed(&ingest.db, &body, signature).await?.ok_or(Refusal::Signature)?;
 
     let missing = |name| Refusal::Malformed(format!("The header {name} is missing or malformed."));
     let name = header("x-github-event").ok_or_else(|| missing("X-GitHub-Event"))?;
@@ -58,8 +60,12 @@ async fn receive(
     let event = Event::parse(name, header("content-type").unwrap_or_default(), &body)
         .map_err(|error| Refusal::Malformed(error.to_string()))?;
 
-    let orgs = signers.speaking_for(&event).ok_or(Refusal::Signature)?;
+    let audience = signers.speaking_for(&event).ok_or(Refusal::Signature)?;
     let Some(work) = record::Work::of(event) else { return Ok(StatusCode::OK) };
+    let orgs = audience.orgs(&ingest.db).await?;
+    if orgs.is_empty() {
+        return Ok(StatusCode::OK);
+    }
     for org in orgs {
         work.record(&ingest.db, org, guid).await?;
     }

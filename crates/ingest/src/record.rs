@@ -59,7 +59,7 @@ impl Work {
         match self {
             Self::Reconcile => jobs::enqueue(&mut tx, &Reconcile { org }).await?,
             Self::Pull { installation, repository, to, request } => {
-                repositories::put(&mut tx, *installation, repository).await?;
+                repositories::put(&mut tx, *installation, &[repository]).await?;
                 for number in to.numbers(&mut tx, repository).await? {
                     requests::send(&mut tx, repository.id, number, request).await?;
                 }

@@ -61,7 +61,8 @@ impl Pull {
         let read = async {
             let comparison = comparison?;
             // One fetch brings everything, unless the change is unlikely to be read at all.
-            let likely = eligibility::skip(&pull_request, &setup.layers.resolve()?, trigger);
+            let likely = eligibility::skip(&pull_request, &setup.layers.resolve()?, trigger)
+                .or_else(|| setup.skip.clone());
             let commits = commits(&comparison, &pull_request.head);
             self.fetch(if likely.is_none() { &commits } else { &commits[..1] }).await?;
             Ok((self.settings(&comparison.base, setup).await?, comparison))
@@ -107,7 +108,9 @@ impl Prepared<'_> {
     }
 
     fn skip_of(&self, pull_request: &PullRequest, trigger: Trigger) -> Option<Skip> {
-        eligibility::skip(pull_request, &self.settings, trigger).filter(|_| self.comparison.is_ok())
+        eligibility::skip(pull_request, &self.settings, trigger)
+            .or_else(|| self.setup.skip.clone())
+            .filter(|_| self.comparison.is_ok())
     }
 
     /// Whether an attempt that began on this state is still wanted, given the state `now`.

@@ -1,13 +1,15 @@
 //! What a tenant has chosen for one repository, short of the repository's own file.
 
 use domain::settings::{Layers, REPOSITORY_FILE};
-use domain::{Failure, FailureKind, ReviewSettings};
+use domain::{Failure, FailureKind, ReviewSettings, Skip};
 use repo::{Blob, LONE_CR, Tree};
 
 #[derive(Clone)]
 pub struct Setup {
     pub layers: Layers,
     pub providers: Vec<llm::Provider>,
+    /// Why the tenant can have no review at present.
+    pub skip: Option<Skip>,
 }
 
 impl Setup {

@@ -31,6 +31,23 @@ pub async fn put(
     Ok(())
 }
 
+/// Leaves it in place, for the page that comes before its answer.
+pub async fn peek<T: DeserializeOwned>(
+    db: &Db,
+    key: SessionKey,
+    kind: &str,
+    now: DateTime<Utc>,
+) -> Result<Option<T>> {
+    let query = sqlx::query_scalar!(
+        "SELECT state FROM challenges JOIN sessions ON sessions.id = session_id
+         WHERE token_hash = $1 AND kind = $2 AND challenges.expires_at > $3",
+        &key.0,
+        kind,
+        now,
+    );
+    Ok(query.fetch_optional(&db.pool).await?.map(serde_json::from_value).transpose()?)
+}
+
 /// Spends the challenge, whatever its answer turns out to be.
 pub async fn take<T: DeserializeOwned>(
     db: &Db,

@@ -8,11 +8,11 @@
 
 use std::time::Duration;
 
-use domain::{OrgId, PullRequestId};
+use domain::{OrgId, PullRequestId, RepoId};
 use uuid::Uuid;
 
 use crate::jobs::{self, TendPull};
-use crate::{Db, Result, TenantTx};
+use crate::{Db, Result, TenantTx, notify, requests};
 
 pub const TERM: Duration = Duration::from_secs(30);
 
@@ -136,5 +136,24 @@ pub async fn revoke_all(tx: &mut TenantTx) -> Result<()> {
     )
     .execute(tx.conn())
     .await?;
+    Ok(())
+}
+
+/// Stops the turns that are running on these repositories, or on all of the tenant's. A worker
+/// that is woken finds its lease gone, and the next turn sees why.
+pub(crate) async fn interrupt(tx: &mut TenantTx, repositories: Option<&[RepoId]>) -> Result<()> {
+    let org = tx.org_id();
+    let busy = sqlx::query_scalar!(
+        "UPDATE pull_requests SET lease = NULL, busy_until = '-infinity'
+         WHERE org_id = $1 AND ($2::bigint[] IS NULL OR repository_id = ANY($2))
+           AND id IN (SELECT pull_request_id FROM work_left)
+         RETURNING id",
+        org.0,
+        repositories as Option<&[RepoId]>,
+    );
+    for pull in busy.fetch_all(tx.conn()).await? {
+        jobs::enqueue(tx, &TendPull { org, pull: pull.into() }).await?;
+        notify(tx, requests::CHANNEL, &pull.to_string()).await?;
+    }
     Ok(())
 }

@@ -52,3 +52,27 @@ pub async fn ids(db: &Db) -> Result<Vec<OrgId>> {
     let query = sqlx::query_scalar!(r#"SELECT id AS "id: OrgId" FROM organizations ORDER BY id"#);
     Ok(query.fetch_all(&db.pool).await?)
 }
+
+/// The transaction's tenant, unless it has been deleted.
+pub async fn find(tx: &mut TenantTx) -> Result<Option<Organization>> {
+    let query = sqlx::query_as!(
+        Organization,
+        r#"SELECT id AS "id: OrgId", slug, name, requires_mfa,
+                  suspended_at IS NOT NULL AS "is_suspended!"
+           FROM organizations WHERE id = $1"#,
+        tx.org_id() as OrgId,
+    );
+    Ok(query.fetch_optional(tx.conn()).await?)
+}
+
+/// Suspends the tenant, which stops its running reviews. `None` lifts that.
+pub async fn set_suspended(tx: &mut TenantTx, since: Option<DateTime<Utc>>) -> Result<()> {
+    let org = tx.org_id();
+    sqlx::query!("UPDATE organizations SET suspended_at = $2 WHERE id = $1", org.0, since)
+        .execute(tx.conn())
+        .await?;
+    if since.is_some() {
+        crate::leases::interrupt(tx, None).await?;
+    }
+    Ok(())
+}

@@ -18,7 +18,7 @@ use store::users::User;
 use tempfile::TempDir;
 use web::{Config, Console, paths};
 
-use crate::{Browser, TestDatabase};
+use crate::{Browser, FakeGithub, TestDatabase};
 
 const HERE: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
@@ -27,6 +27,7 @@ pub struct TestConsole {
     pub console: Console,
     pub keyring: Keyring,
     pub database: TestDatabase,
+    pub github: FakeGithub,
     router: Router,
     mail_folder: TempDir,
 }
@@ -57,10 +58,22 @@ impl TestConsole {
         configure(&mut config);
         let database = TestDatabase::create().await;
         let keyring = Keyring::generate().expose_secret().parse().expect("a new key is valid");
-        let console =
-            Console::new(config, database.db().clone(), &keyring, Clock::stopped(Utc::now()));
+        let github = FakeGithub::start().await;
+        let (db, clock) = (database.db().clone(), Clock::stopped(Utc::now()));
+        let console = Console::new(config, db, &keyring, github.client(), clock);
+        Self::around(web::router(console.clone()), console, keyring, database, github)
+    }
+
+    /// For a console that is part of something larger, which `router` serves.
+    pub fn around(
+        router: Router,
+        console: Console,
+        keyring: Keyring,
+        database: TestDatabase,
+        github: FakeGithub,
+    ) -> Self {
         let mail_folder = TempDir::new().expect("a temporary folder can be made");
-        Self { router: web::router(console.clone()), console, keyring, database, mail_folder }
+        Self { router, console, keyring, database, github, mail_folder }
     }
 
     /// A stranger's.

@@ -5,6 +5,8 @@ use std::sync::Arc;
 
 use accounts::{Accounts, SessionLifetimes};
 use domain::Clock;
+use github::Github;
+use integrations::Connector;
 use ipnet::IpNet;
 use store::Db;
 use store::secrets::Keyring;
@@ -17,18 +19,11 @@ pub struct Config {
     /// The peers whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<IpNet>,
     pub sessions: SessionLifetimes,
-    /// Forms may post to it and be redirected to it.
-    pub github_web_url: Url,
 }
 
 impl Config {
     pub fn new(public_url: Url) -> Self {
-        Self {
-            public_url,
-            trusted_proxies: Vec::new(),
-            sessions: SessionLifetimes::default(),
-            github_web_url: Url::parse("https://github.com").expect("it is a URL"),
-        }
+        Self { public_url, trusted_proxies: Vec::new(), sessions: SessionLifetimes::default() }
     }
 
     pub(crate) fn is_https(&self) -> bool {
@@ -46,14 +41,16 @@ pub struct Services {
     pub db: Db,
     pub clock: Clock,
     pub accounts: Accounts,
+    pub connector: Connector,
 }
 
 impl Console {
-    pub fn new(config: Config, db: Db, keyring: &Keyring, clock: Clock) -> Self {
+    pub fn new(config: Config, db: Db, keyring: &Keyring, github: Github, clock: Clock) -> Self {
         let public_url = config.public_url.clone();
         let accounts =
             Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone());
-        Self(Arc::new(Services { config, db, clock, accounts }))
+        let connector = Connector::new(db.clone(), github, keyring);
+        Self(Arc::new(Services { config, db, clock, accounts, connector }))
     }
 }
 

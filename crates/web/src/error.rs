@@ -103,6 +103,25 @@ impl From<accounts::Error> for WebError {
     }
 }
 
+impl From<integrations::Error> for WebError {
+    fn from(error: integrations::Error) -> Self {
+        use integrations::Error;
+        match error {
+            Error::Invalid { message, .. } | Error::Refused(message) => Self::Refused(message),
+            Error::Github(error) => error.into(),
+            Error::Store(error) => error.into(),
+        }
+    }
+}
+
+/// Its text names the cause and who can fix it.
+impl From<github::Error> for WebError {
+    fn from(error: github::Error) -> Self {
+        tracing::warn!(%error, "a call to GitHub failed");
+        Self::Refused(error.to_string())
+    }
+}
+
 macro_rules! internal {
     ($($error:ty),*) => {$(
         impl From<$error> for WebError {

@@ -54,6 +54,20 @@ impl TryFrom<accounts::Error> for Errors {
     }
 }
 
+impl TryFrom<integrations::Error> for Errors {
+    type Error = WebError;
+
+    fn try_from(error: integrations::Error) -> Result<Self, WebError> {
+        match error {
+            integrations::Error::Invalid { field, message } => {
+                Ok(Self::default().with(field, message))
+            }
+            integrations::Error::Store(error) => Err(error.into()),
+            error => Ok(Self { general: Some(error.to_string()), ..Self::default() }),
+        }
+    }
+}
+
 /// The form's page again, with its errors.
 pub fn rejected(page: impl IntoResponse) -> Response {
     (StatusCode::UNPROCESSABLE_ENTITY, page).into_response()

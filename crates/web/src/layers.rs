@@ -40,7 +40,7 @@ pub fn around_everything(mut router: Router<Console>, console: &Console) -> Rout
     let policy = format!(
         "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; \
          form-action 'self' {} {STRIPE_ORIGINS}",
-        config.github_web_url.origin().ascii_serialization()
+        console.connector.github.page([]).origin().ascii_serialization()
     );
     let mut headers = vec![
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),

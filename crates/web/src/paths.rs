@@ -34,6 +34,23 @@ pub const ORGANIZATIONS: &str = "/organizations";
 pub const NEW_ORGANIZATION: &str = "/organizations/new";
 pub const OPERATOR: &str = "/operator";
 
+pub const GITHUB_SIGN_IN: &str = "/sign-in/github";
+pub const GITHUB_ADD: &str = "/account/security/github";
+pub const GITHUB_REMOVE: &str = "/account/security/github/remove";
+/// This and the next are in the App's settings on GitHub, so they must never change.
+pub const GITHUB_CALLBACK: &str = "/github/callback";
+pub const GITHUB_SETUP: &str = "/github/setup";
+pub const HANDOFF: &str = "/github/connect";
+pub const HANDOFF_CONFIRM: &str = "/github/connect/confirm";
+pub const GITHUB_APP: &str = "/operator/github";
+pub const NEW_GITHUB_APP: &str = "/operator/github/new";
+pub const GITHUB_APP_CREATED: &str = "/operator/github/created";
+pub const EXISTING_GITHUB_APP: &str = "/operator/github/existing";
+
+pub fn repositories(slug: &str) -> String {
+    organization(slug) + "/repositories"
+}
+
 pub fn organization(slug: &str) -> String {
     format!("/o/{slug}")
 }

@@ -5,6 +5,7 @@
 mod journal;
 mod lease;
 mod metrics;
+mod mirrors;
 mod reconcile;
 mod tenants;
 mod tend;
@@ -18,7 +19,7 @@ use store::{Db, leases};
 use tokio_util::sync::CancellationToken;
 
 pub use metrics::Metrics;
-pub use tenants::{ConfiguredOrg, Tenants};
+pub use tenants::{ConfiguredOrg, Hosted, Tenants};
 use wakes::Wakes;
 
 pub struct Config {
@@ -40,7 +41,7 @@ pub struct Worker {
 impl Worker {
     pub async fn start(config: Config) -> store::Result<Arc<Self>> {
         let wakes = Wakes::listen(&config.db).await?;
-        for org in config.tenants.orgs() {
+        for org in config.tenants.orgs(&config.db).await? {
             let mut tx = config.db.global().await?;
             jobs::enqueue(&mut tx, &Reconcile { org }).await?;
             tx.commit().await?;
@@ -51,7 +52,7 @@ impl Worker {
     /// For a process that knows it is the database's only worker. What a dead one held starts
     /// again now, and not when its leases run out.
     pub async fn take_over(&self) -> store::Result<()> {
-        for org in self.config.tenants.orgs() {
+        for org in self.config.tenants.orgs(&self.config.db).await? {
             let mut tx = self.config.db.tenant(org).await?;
             leases::revoke_all(&mut tx).await?;
             leases::sweep(&mut tx).await?;
@@ -61,22 +62,23 @@ impl Worker {
     }
 
     pub fn queue(self: &Arc<Self>) -> Queue {
-        let (tender, reconciler) = (self.clone(), self.clone());
+        let (tender, reconciler, dropper) = (self.clone(), self.clone(), self.clone());
         Queue::new(&self.config.db, self.config.concurrency)
             .handle(move |job, _| tend::run(tender.clone(), job))
             .handle(move |job, _| reconcile::run(reconciler.clone(), job))
+            .handle(move |job, _| mirrors::run(dropper.clone(), job))
     }
 
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) -> store::Result<()> {
         let queue = self.queue();
-        let sweep = shutdown.run_until_cancelled(self.sweep_mirrors());
+        let sweep = shutdown.run_until_cancelled(self.keep_sweeping());
         tokio::join!(queue.run(shutdown.clone()), sweep).0
     }
 
     /// Not a job, because each worker has mirrors of its own.
-    async fn sweep_mirrors(&self) {
+    async fn keep_sweeping(&self) {
         loop {
-            if let Err(error) = self.config.mirrors.sweep().await {
+            if let Err(error) = self.sweep_mirrors().await {
                 tracing::warn!(%error, "could not sweep the mirrors");
             }
             tokio::time::sleep(Duration::from_secs(600)).await;

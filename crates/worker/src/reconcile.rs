@@ -3,7 +3,6 @@
 //! Invariant: installing the App reviews nothing. The heads that are open when a
 //! repository is first polled are recorded, and only later ones count as changes.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
 use chrono::Utc;
@@ -14,28 +13,55 @@ use store::pulls::{self, Seen};
 use store::repositories::{self, Installed};
 use store::{Db, calls, deliveries, leases, requests};
 
-use crate::{ConfiguredOrg, Worker};
+use crate::tenants::Watch;
+use crate::{Config, Worker};
+
+/// A repository takes three calls, and GitHub allows 900 a minute. The poll keeps to a third.
+const REPOSITORIES_A_MINUTE: u64 = 100;
+const REPOSITORIES_A_ROUND: (u64, u64) = (25, 200);
 
 pub async fn run(worker: Arc<Worker>, job: Reconcile) -> anyhow::Result<()> {
-    let Some(tenant) = worker.config.tenants.get(job.org) else { return Ok(()) };
-    let db = &worker.config.db;
-
+    let Config { db, tenants, reconcile_every, .. } = &worker.config;
     let mut tx = db.tenant(job.org).await?;
     leases::sweep(&mut tx).await?;
     deliveries::prune(&mut tx).await?;
     calls::prune(&mut tx).await?;
-    // First, so that a webhook's call for a poll, if one comes meanwhile, is not put off by this.
-    jobs::enqueue_at(&mut tx, &job, Utc::now() + worker.config.reconcile_every).await?;
+    let Some(watch) = tenants.watch(&mut tx, *reconcile_every).await? else {
+        return Ok(tx.commit().await?);
+    };
+    // First, so that a webhook's call for a poll, if one comes meanwhile, is not put off by this,
+    // and so that a round that fails is followed by the next as usual.
+    jobs::enqueue_at(&mut tx, &job, Utc::now() + watch.every).await?;
     tx.commit().await?;
 
-    for installed in list_repositories(&worker, job.org, tenant).await? {
-        let repo = tenant.app.repo(installed.installation, installed.repository.clone());
-        if let Err(error) = poll(db, job.org, &repo, &installed).await {
-            let (org, repo) = (&tenant.login, &installed.repository.name);
-            tracing::warn!(org, repo, %error, "could not poll a repository");
+    if !watch.is_paused
+        && let Err(error) = round(&worker, job.org, &watch).await
+    {
+        tracing::warn!(org = watch.name, %error, "could not poll");
+    }
+    Ok(())
+}
+
+/// With more repositories than fit in one round, they take turns.
+async fn round(worker: &Worker, org: OrgId, watch: &Watch) -> anyhow::Result<()> {
+    let (db, app) = (&worker.config.db, &watch.app);
+    let mut installations = worker.config.tenants.refresh(db, org, app).await?;
+    // The last of an hour's calls are kept for reviews.
+    installations.retain(|id| !app.is_low_on_calls(*id));
+    let (least, most) = REPOSITORIES_A_ROUND;
+    let limit = (watch.every.as_secs() * REPOSITORIES_A_MINUTE / 60).clamp(least, most);
+
+    let mut tx = db.tenant(org).await?;
+    let due = repositories::take_turns(&mut tx, &installations, limit.cast_signed()).await?;
+    tx.commit().await?;
+    for installed in due {
+        let repo = app.repo(installed.installation, installed.repository.clone());
+        if let Err(error) = poll(db, org, &repo, &installed).await {
             if matches!(error.downcast_ref(), Some(github::Error::RateLimited { .. })) {
-                break;
+                return Err(error);
             }
+            let (org, repo) = (&watch.name, &installed.repository.name);
+            tracing::warn!(org, repo, %error, "could not poll a repository");
         }
     }
     Ok(())
@@ -47,39 +73,6 @@ pub fn seen(pull_request: &PullRequest) -> Seen {
         draft: pull_request.draft,
         open: pull_request.open,
     }
-}
-
-/// Brings our list of repositories into line with GitHub's.
-async fn list_repositories(
-    worker: &Worker,
-    org: OrgId,
-    tenant: &ConfiguredOrg,
-) -> anyhow::Result<Vec<Installed>> {
-    let db = &worker.config.db;
-    // Read before GitHub is asked, or a repository that a webhook adds meanwhile would look lost.
-    let before = repositories::installed(&mut db.tenant(org).await?).await?;
-    let mut reachable = Vec::new();
-    for installation in tenant.installations().await? {
-        let listed = tenant.app.repositories(installation.id).await?;
-        reachable.extend(listed.into_iter().map(|repository| (installation.id, repository)));
-    }
-    let ids: HashSet<_> = reachable.iter().map(|(_, one)| one.id).collect();
-    let lost: Vec<RepoId> =
-        before.iter().map(|one| one.repository.id).filter(|id| !ids.contains(id)).collect();
-
-    let mut tx = db.tenant(org).await?;
-    for (installation, repository) in &reachable {
-        repositories::put(&mut tx, *installation, repository).await?;
-    }
-    for id in &lost {
-        repositories::remove(&mut tx, *id).await?;
-    }
-    let installed = repositories::installed(&mut tx).await?;
-    tx.commit().await?;
-    for id in lost {
-        worker.config.mirrors.remove(org, id).await?;
-    }
-    Ok(installed)
 }
 
 async fn poll(db: &Db, org: OrgId, repo: &Repo, installed: &Installed) -> anyhow::Result<()> {

@@ -110,8 +110,8 @@ impl Accounts {
     }
 
     /// Call it before making a session for a stranger's challenge.
-    pub async fn admit_passkey_sign_in(&self, ip: IpAddr) -> Result<()> {
-        self.admit(&Limit::passkey_challenges(ip)).await
+    pub async fn admit_challenge(&self, ip: IpAddr) -> Result<()> {
+        self.admit(&Limit::challenges(ip)).await
     }
 
     /// Names the keys of `user`, who has shown who they are already. With none, it names no key.

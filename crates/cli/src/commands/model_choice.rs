@@ -53,7 +53,7 @@ impl ModelChoice {
 
         let providers = known.iter().map(Provider::without_key).collect();
         let layers = [config.review.clone(), choice].into_iter().collect();
-        let mut settings = Setup { layers, providers }.settings(base)?;
+        let mut settings = Setup { layers, providers, skip: None }.settings(base)?;
         settings.model = self.model.filter(|model| !model.is_empty()).or(settings.model);
 
         // Only the keys that will be used need to be there.

@@ -113,6 +113,7 @@ impl Config {
         Setup {
             layers: layers.into_iter().flatten().cloned().collect(),
             providers: providers.to_vec(),
+            skip: None,
         }
     }
 }

@@ -11,10 +11,6 @@ fn url(path: &str) -> Url {
     format!("http://localhost:8080{path}").parse().expect("a URL")
 }
 
-fn connect(github: &FakeGithub) -> Github {
-    Github::new(github.config()).expect("a client")
-}
-
 fn manifest(webhook_url: Option<Url>) -> Manifest {
     Manifest {
         name: "Acme review".into(),
@@ -43,7 +39,7 @@ async fn post_manifest(github: &Github, manifest: &Manifest) -> Option<String> {
 }
 
 pub async fn create_app(github: &FakeGithub, hook: Option<Url>) -> github::Result<OauthClient> {
-    let github = connect(github);
+    let github = github.client();
     let code = post_manifest(&github, &manifest(hook)).await.expect("a valid manifest");
     let (_, made) = github.convert_manifest(&code).await?;
     Ok(OauthClient {
@@ -58,7 +54,7 @@ pub async fn sign_in(
     client: &OauthClient,
     login: &str,
 ) -> github::Result<Person> {
-    let (github, trip) = (connect(github), Authorization::generate());
+    let (github, trip) = (github.client(), Authorization::generate());
     let code = code_from(github.authorize_page(client, &trip), &[("login", login)]).await;
     github.sign_in(client, &trip, &code.expect("a code")).await
 }
@@ -66,7 +62,7 @@ pub async fn sign_in(
 #[tokio::test]
 async fn a_manifest_makes_an_app_that_lacks_nothing_and_its_code_works_once() {
     let fake = FakeGithub::start().await;
-    let github = connect(&fake);
+    let github = fake.client();
     let wanted = Manifest { write_issues: true, ..manifest("https://p.example/hook".parse().ok()) };
     let code = post_manifest(&github, &wanted).await.unwrap();
     let (mut app, credentials) = github.convert_manifest(&code).await.unwrap();
@@ -83,7 +79,7 @@ async fn a_manifest_makes_an_app_that_lacks_nothing_and_its_code_works_once() {
 #[tokio::test]
 async fn a_hook_on_loopback_is_refused_and_an_app_with_no_hook_sends_nothing() {
     let fake = FakeGithub::start().await;
-    assert_eq!(post_manifest(&connect(&fake), &manifest(Some(url("/hook")))).await, None);
+    assert_eq!(post_manifest(&fake.client(), &manifest(Some(url("/hook")))).await, None);
     create_app(&fake, None).await.unwrap();
     fake.install("acme");
     assert!(fake.take_webhooks().is_empty());
@@ -93,7 +89,7 @@ async fn a_hook_on_loopback_is_refused_and_an_app_with_no_hook_sends_nothing() {
 async fn a_code_needs_its_verifier_the_secret_and_the_callback_and_works_once() {
     let fake = FakeGithub::start().await;
     fake.add_person("ada", "ada@example.com");
-    let (github, client) = (connect(&fake), create_app(&fake, None).await.unwrap());
+    let (github, client) = (fake.client(), create_app(&fake, None).await.unwrap());
     let trip = Authorization::generate();
     let code =
         async |client| code_from(github.authorize_page(client, &trip), &[("login", "ada")]).await;

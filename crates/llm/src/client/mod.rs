@@ -61,6 +61,10 @@ impl Client {
         Self(self.0, Some(clis))
     }
 
+    pub fn without_clis(self) -> Self {
+        Self(self.0, None)
+    }
+
     pub(crate) fn clis(&self) -> Option<&Clis> {
         self.1.as_ref()
     }

@@ -73,6 +73,16 @@ impl Mirrors {
         blocking(move || Ok(unless_gone(mirrors.discard(&dir))?)).await
     }
 
+    /// Whose mirrors are on disk.
+    pub async fn held(&self) -> Result<Vec<(OrgId, RepoId)>> {
+        let named = |path: PathBuf| {
+            let (org, repo) = path.file_name()?.to_str()?.strip_suffix(".git")?.split_once('_')?;
+            Some((org.parse().ok()?, repo.parse().ok()?))
+        };
+        let dir = self.dir.clone();
+        blocking(move || Ok(children(&dir).filter_map(named).collect())).await
+    }
+
     /// Deletes the least recently used mirrors until the rest fit the bound.
     pub async fn sweep(&self) -> Result<()> {
         let mirrors = self.clone();

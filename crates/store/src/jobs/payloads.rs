@@ -33,3 +33,17 @@ impl Job for Reconcile {
         Some(self.org.to_string())
     }
 }
+
+/// Has one worker delete its mirrors of a tenant's lost repositories now. The others sweep later.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct DropMirrors {
+    pub org: OrgId,
+}
+
+impl Job for DropMirrors {
+    const NAME: &'static str = "drop_mirrors";
+
+    fn key(&self) -> Option<String> {
+        Some(self.org.to_string())
+    }
+}

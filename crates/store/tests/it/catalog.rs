@@ -3,13 +3,16 @@
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use testkit::TestDatabase;
 
-/// Tables that are not walled off. The queue's schema is global too.
+/// Tables that are not walled off. The queue's schema is global too. `installations` is walled
+/// off, and is here because its key is unique across tenants; it has a test of its own.
 const GLOBAL_TABLES: &[&str] = &[
     "_sqlx_migrations",
     "organizations",
     "account_events",
     "authenticator_apps",
     "challenges",
+    "github_app",
+    "installations",
     "links",
     "passkeys",
     "rate_limits",

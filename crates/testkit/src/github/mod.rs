@@ -93,10 +93,13 @@ impl FakeGithub {
         github::Config { api_url, web_url, creations_per_minute: 0, backoff: Duration::ZERO }
     }
 
+    pub fn client(&self) -> github::Github {
+        github::Github::new(self.config()).expect("a client")
+    }
+
     /// A new client, signed in as the App.
     pub fn app(&self) -> github::App {
-        let client = github::Github::new(self.config()).expect("a client");
-        client.app(Self::APP_ID, &self.private_key().into()).expect("a usable key")
+        self.client().app(Self::APP_ID, &self.private_key().into()).expect("a usable key")
     }
 
     /// The App's settings, such as where its webhooks go and their secret.

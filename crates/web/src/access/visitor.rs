@@ -9,6 +9,10 @@ use axum::http::header::{REFERER, USER_AGENT};
 use axum::http::request::Parts;
 use axum::http::{Method, Uri};
 use axum::response::{IntoResponse, Redirect, Response};
+use chrono::TimeDelta;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use store::challenges;
 use store::sessions::SessionKey;
 use store::users::User;
 use tower_sessions::Session;
@@ -107,6 +111,28 @@ impl Visitor {
         self.session.insert("challenged", true).await?;
         self.session.save().await?;
         Ok(self.session.id().context("a saved session has an id")?.into())
+    }
+
+    /// Keeps `state` for this browser, in place of any earlier one of its kind.
+    pub async fn challenge(
+        &self,
+        kind: &str,
+        state: &impl Serialize,
+        lifetime: TimeDelta,
+    ) -> Result<()> {
+        let key = self.session_key().await?;
+        Ok(challenges::put(&self.db, key, kind, state, self.clock.now() + lifetime).await?)
+    }
+
+    pub async fn read_challenge<T: DeserializeOwned>(&self, kind: &str) -> Result<Option<T>> {
+        let Some(id) = self.session.id() else { return Ok(None) };
+        Ok(challenges::peek(&self.db, id.into(), kind, self.clock.now()).await?)
+    }
+
+    /// Of two requests at once, one gets it.
+    pub async fn spend_challenge<T: DeserializeOwned>(&self, kind: &str) -> Result<Option<T>> {
+        let Some(id) = self.session.id() else { return Ok(None) };
+        Ok(challenges::take(&self.db, id.into(), kind, self.clock.now()).await?)
     }
 
     /// Goes on from a first factor: to the second one if the user has any, or else to `next`.

@@ -1,9 +1,11 @@
 //! The pages, by subject. Each module lists its own routes.
 
 mod account;
+mod github;
 mod home;
 mod operator;
 mod organizations;
+mod repositories;
 mod reset;
 mod reviews;
 mod sign_in;
@@ -15,9 +17,11 @@ use crate::routes::Routes;
 pub fn routes() -> Routes {
     let mut routes = Routes::default();
     account::routes(&mut routes);
+    github::routes(&mut routes);
     home::routes(&mut routes);
     operator::routes(&mut routes);
     organizations::routes(&mut routes);
+    repositories::routes(&mut routes);
     reset::routes(&mut routes);
     reviews::routes(&mut routes);
     sign_in::routes(&mut routes);

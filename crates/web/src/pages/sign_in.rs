@@ -33,12 +33,21 @@ struct SignInPage {
     email: String,
     errors: Errors,
     passkeys_available: bool,
+    github_available: bool,
 }
 
 impl SignInPage {
     async fn new(visitor: &Visitor, next: ReturnTo, email: String, errors: Errors) -> Result<Self> {
         let passkeys_available = visitor.accounts.passkeys_available();
-        Ok(Self { page: visitor.page().await?, next, email, errors, passkeys_available })
+        let github_available = visitor.connector.app().await?.is_some();
+        Ok(Self {
+            page: visitor.page().await?,
+            next,
+            email,
+            errors,
+            passkeys_available,
+            github_available,
+        })
     }
 }
 
@@ -151,7 +160,7 @@ async fn check_code(
 }
 
 async fn passkey_options(visitor: Visitor) -> Result<Json<accounts::PasskeyCeremony>> {
-    visitor.accounts.admit_passkey_sign_in(visitor.ip).await?;
+    visitor.accounts.admit_challenge(visitor.ip).await?;
     let halfway_user = visitor.halfway().await?.map(|(_, user)| user);
     let user = halfway_user.as_ref().or(visitor.caller.as_ref().map(|caller| &caller.user));
     Ok(Json(visitor.accounts.begin_passkey_sign_in(user, visitor.session_key().await?).await?))
@@ -188,6 +197,6 @@ async fn sign_out(me: SignedIn) -> Result<Response> {
     me.done("You are signed out.", paths::SIGN_IN).await
 }
 
-fn first_step(visitor: &Visitor, next: &ReturnTo) -> String {
+pub fn first_step(visitor: &Visitor, next: &ReturnTo) -> String {
     next.via(if visitor.caller.is_some() { paths::STEP_UP } else { paths::SIGN_IN })
 }

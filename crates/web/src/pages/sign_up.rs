@@ -31,12 +31,21 @@ struct AddressPage {
     email: String,
     errors: Errors,
     sign_ups_open: bool,
+    github_available: bool,
 }
 
 impl AddressPage {
     async fn new(visitor: &Visitor, next: ReturnTo, email: String, errors: Errors) -> Result<Self> {
         let sign_ups_open = visitor.accounts.sign_ups_open().await?;
-        Ok(Self { page: visitor.page().await?, next, email, errors, sign_ups_open })
+        let github_available = visitor.connector.app().await?.is_some();
+        Ok(Self {
+            page: visitor.page().await?,
+            next,
+            email,
+            errors,
+            sign_ups_open,
+            github_available,
+        })
     }
 }
 

@@ -152,11 +152,11 @@ impl Turn<'_> {
             journal,
             spent: review.spent,
         };
-        let mut posts = self.posts(review);
+        let (mut posts, link) = (self.posts(review), self.link(review));
         let overtaken =
             watch::until_overtaken(self.pull, &mut self.inbox, self.wake, prepared, review.trigger);
         let ((), reviewed) = tokio::join!(
-            self.pull.open_check(review.id, &review.target.head, None, &mut posts),
+            self.pull.open_check(review.id, &review.target.head, link.as_deref(), &mut posts),
             prepared.review(run, overtaken),
         );
         (review.check, self.in_doubt) = (posts.check, posts.in_doubt);

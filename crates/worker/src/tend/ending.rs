@@ -19,6 +19,7 @@ impl Turn<'_> {
         };
         let siblings = self.siblings(&review.target.head).await?;
         let mut posts = self.posts(review);
+        let link = self.link(review);
         let publication = Publication {
             review: review.id,
             target: &review.target,
@@ -26,7 +27,7 @@ impl Turn<'_> {
             ledger: &mut self.state.ledger,
             posts: &mut posts,
             siblings: &siblings,
-            link: None,
+            link: link.as_deref(),
         };
         let lease = self.lease;
         let published =
@@ -98,6 +99,7 @@ impl Turn<'_> {
             && self.inbox.iter().any(is_restate)
         {
             let mut posts = self.posts(review);
+            let link = self.link(review);
             let publication = Publication {
                 review: review.id,
                 target: &review.target,
@@ -105,7 +107,7 @@ impl Turn<'_> {
                 siblings: &self.siblings(&review.target.head).await?,
                 ledger: &mut self.state.ledger,
                 posts: &mut posts,
-                link: None,
+                link: link.as_deref(),
             };
             self.pull.restate(publication).await?;
             let review = Review { check: posts.check, ..review.clone() };

@@ -14,7 +14,7 @@ mod watch;
 use std::sync::Arc;
 
 use domain::{Request, Trigger};
-use pull::{Pull, PullRequest, Setup};
+use pull::{Pull, PullRequest};
 use store::jobs::TendPull;
 use store::leases::{self, Release};
 use store::pulls::{self, PullState};
@@ -26,10 +26,10 @@ use tracing::Instrument;
 use crate::Worker;
 use crate::lease::{Lease, Stop};
 use crate::reconcile::seen;
+use crate::tenants::Tenant;
 use inbox::Inbox;
 
 pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
-    let Some(tenant) = worker.config.tenants.get(job.org) else { return Ok(()) };
     // Before the inbox is read, so that no request falls between the two.
     let wake = worker.wakes.watch(job.pull);
 
@@ -37,13 +37,14 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
     let mut tx = db.tenant(job.org).await?;
     let Some(held) = leases::take(&mut tx, job.pull).await? else { return Ok(tx.commit().await?) };
     let state = pulls::load(&mut tx, job.pull).await?;
+    let Some(tenant) = worker.config.tenants.tenant(&mut tx, &state).await? else { return Ok(()) };
     let latest = reviews::latest(&mut tx, job.pull).await?;
     let waiting = requests::waiting(&mut tx, job.pull).await?;
     tx.commit().await?;
 
     let PullState { repository, installation, number, .. } = &state;
     let span =
-        tracing::error_span!("pull", org = tenant.login, repo = repository.name, pull = number);
+        tracing::error_span!("pull", org = tenant.name, repo = repository.name, pull = number);
     let lease = Lease { db, held };
     let pull = Pull::new(
         tenant.app.repo(*installation, repository.clone()),
@@ -54,7 +55,7 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         worker: &worker,
         lease: &lease,
         pull: &pull,
-        setup: tenant.setup(repository),
+        tenant: &tenant,
         wake: &wake,
         inbox: Inbox::new(&lease, &pull, waiting),
         in_doubt: latest.as_ref().is_some_and(|review| review.stage != Stage::Finished),
@@ -96,7 +97,7 @@ struct Turn<'a> {
     worker: &'a Worker,
     lease: &'a Lease,
     pull: &'a Pull,
-    setup: &'a Setup,
+    tenant: &'a Tenant,
     wake: &'a Notify,
     inbox: Inbox<'a>,
     state: PullState,
@@ -107,6 +108,9 @@ struct Turn<'a> {
 
 impl Turn<'_> {
     async fn take(&mut self) -> Result<Release, Stop> {
+        if let Some(why) = self.tenant.halted {
+            return self.give_up(why).await;
+        }
         if self.state.removed {
             return self.give_up("The App no longer has access to this repository.").await;
         }
@@ -143,7 +147,7 @@ impl Turn<'_> {
         }
 
         let likely = self.inbox.trigger().unwrap_or(Trigger::Automatic);
-        let prepared = self.pull.prepare(sighting, self.setup, likely).await?;
+        let prepared = self.pull.prepare(sighting, &self.tenant.setup, likely).await?;
         self.inbox.accept(&prepared.settings).await?;
         self.screen_commands(&prepared).await?;
         let dismissed = self.dismiss().await?;
@@ -157,6 +161,11 @@ impl Turn<'_> {
         }
         self.restate(current).await?;
         Ok(Release::Done)
+    }
+
+    /// The attempt's page in the console, where there is one.
+    fn link(&self, review: &Review) -> Option<String> {
+        self.tenant.reviews_page.as_ref().map(|page| format!("{page}{}", review.id))
     }
 
     fn stage(&self) -> Stage {

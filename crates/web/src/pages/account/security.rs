@@ -27,6 +27,7 @@ struct SecurityPage {
     user: User,
     factors: Factors,
     passkeys_available: bool,
+    github_available: bool,
 }
 
 async fn show(me: SignedIn) -> Result<SecurityPage> {
@@ -35,6 +36,7 @@ async fn show(me: SignedIn) -> Result<SecurityPage> {
         page: me.page().await?,
         user: me.user().clone(),
         passkeys_available: me.accounts.passkeys_available(),
+        github_available: me.connector.app().await?.is_some(),
     })
 }
 

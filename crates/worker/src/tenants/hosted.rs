@@ -1,0 +1,75 @@
+//! The tenants of the hosted workspace, which are rows and share one App.
+
+use std::time::Duration;
+
+use domain::{InstallationId, OrgId, SkipKind};
+use github::App;
+use integrations::{CentralApp, Setups};
+use pull::Setup;
+use store::pulls::PullState;
+use store::{Db, TenantTx, installations, organizations};
+use url::Url;
+
+use super::{Tenant, Watch};
+
+const POLL_WITHOUT_WEBHOOK: Duration = Duration::from_secs(15);
+const NO_KEY: &str = "No model key is set up yet. An admin can add one in the Plumbline console, \
+                      and then comment `/review`.";
+
+pub struct Hosted {
+    pub app: CentralApp,
+    pub setups: Setups,
+    /// Where people reach the console.
+    pub public_url: Url,
+}
+
+impl Hosted {
+    pub(super) async fn tenant(
+        &self,
+        tx: &mut TenantTx,
+        pull: &PullState,
+    ) -> anyhow::Result<Option<Tenant>> {
+        let Some(org) = organizations::find(tx).await? else { return Ok(None) };
+        let is_linked =
+            installations::list(tx).await?.iter().any(|one| one.id == pull.installation);
+        let halted = match (org.is_suspended, is_linked) {
+            (true, _) => Some("The organization is suspended."),
+            (_, false) => Some("The GitHub account is no longer connected."),
+            _ => None,
+        };
+        let (layers, providers) = self.setups.of_repository(tx, pull.repository.id).await?;
+        let skip = providers.is_empty().then(|| SkipKind::NotSetUp.because(NO_KEY));
+        Ok(Some(Tenant {
+            app: self.app.get(tx).await?.client,
+            setup: Setup { layers, providers, skip },
+            reviews_page: Some(self.public_url.join(&format!("/o/{}/reviews/", org.slug))?),
+            name: org.slug,
+            halted,
+        }))
+    }
+
+    pub(super) async fn watch(
+        &self,
+        tx: &mut TenantTx,
+        usual: Duration,
+    ) -> anyhow::Result<Option<Watch>> {
+        let Some(org) = organizations::find(tx).await? else { return Ok(None) };
+        if installations::list(tx).await?.is_empty() {
+            return Ok(None);
+        }
+        let app = self.app.get(tx).await?;
+        let every = if app.about.has_webhook { usual } else { usual.min(POLL_WITHOUT_WEBHOOK) };
+        Ok(Some(Watch { name: org.slug, app: app.client, every, is_paused: org.is_suspended }))
+    }
+}
+
+pub(super) async fn refresh(db: &Db, org: OrgId, app: &App) -> anyhow::Result<Vec<InstallationId>> {
+    let linked = installations::list(&mut db.tenant(org).await?).await?;
+    let mut usable = Vec::new();
+    for installation in linked {
+        if integrations::installations::refresh(db, org, app, &installation).await? {
+            usable.push(installation.id);
+        }
+    }
+    Ok(usable)
+}
