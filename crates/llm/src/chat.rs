@@ -183,8 +183,13 @@ impl Chat {
         history.idle_turns = if idle { history.idle_turns + 1 } else { 0 };
         history.told_to_report =
             history.turns >= self.max_turns || history.idle_turns >= IDLE_TURNS;
+        // A model that reads on regardless is stopped by the ceiling itself.
+        if reply.near_ceiling {
+            self.meter.note_hurry();
+        }
+        let must_report = history.told_to_report || reply.near_ceiling;
         // It goes in a result because Mistral refuses a user message straight after one.
-        if let Some(last) = results.last_mut().filter(|_| history.told_to_report) {
+        if let Some(last) = results.last_mut().filter(|_| must_report) {
             last.content.push_str(REPORT_NOW);
         }
         history.request.push_reply(reply);

@@ -104,17 +104,26 @@ impl Budget {
         Some(Ok(Reservation { budget: self, worst, output_cap, cost: worst }))
     }
 
+    /// Whether `amount` more could be spent, reservations aside.
+    pub fn covers(&self, amount: Usd) -> bool {
+        self.ceiling.is_none_or(|ceiling| self.books.borrow().spent + amount <= ceiling)
+    }
+
     pub fn reached(&self) -> Failure {
-        let remedy = if self.priced {
+        FailureKind::CostCeiling.because(format!(
+            "Going on could have passed this review's cost ceiling of {}. {}",
+            self.ceiling.unwrap_or_default(),
+            self.remedy(),
+        ))
+    }
+
+    pub fn remedy(&self) -> &'static str {
+        if self.priced {
             "An administrator can raise `max_cost_usd`."
         } else {
             "A model's price is unknown, so a high one was assumed. \
              An administrator can give it in `cost_rates`, or raise `max_cost_usd`."
-        };
-        FailureKind::CostCeiling.because(format!(
-            "Going on could have passed this review's cost ceiling of {}. {remedy}",
-            self.ceiling.unwrap_or_default()
-        ))
+        }
     }
 }
 

@@ -9,6 +9,9 @@ use crate::CallKey;
 use crate::model::Model;
 use crate::wire::{Bill, Call, Fault, Quirks, Reply, Request};
 
+/// Room for a short think and a report.
+const REPORT_TOKENS: u32 = 4096;
+
 impl Meter {
     pub(crate) async fn saved(
         &self,
@@ -53,7 +56,7 @@ impl Meter {
 
         let mut tab = Tab { usage: &shared.usage, item: item(model, Bill::unknown(request)) };
         let call = Call { model, request, quirks, output_cap: room.output_cap };
-        let (result, bill) = shared.client.send(call).await;
+        let (mut result, bill) = shared.client.send(call).await;
         tab.item = item(model, bill);
         if matches!(bill, Bill::Reported(..) | Bill::Estimated(_)) {
             name_model(&mut shared.usage.lock(), model);
@@ -65,6 +68,10 @@ impl Meter {
             Bill::Unknown(_) => room.worst,
         };
 
+        if let Ok(reply) = &mut result {
+            reply.near_ceiling = self.is_near_ceiling(cost, worst(wanted.min(REPORT_TOKENS)));
+        }
+
         let key = request.key();
         let whole = result.as_ref().ok().filter(|reply| !reply.cut_off).map(|reply| json!(reply));
         shared.journal.settle(room.worst, cost, whole.as_ref().map(|reply| (&key, reply))).await?;
@@ -74,6 +81,14 @@ impl Meter {
             Ok(reply) if reply.cut_off && squeezed => Err(shared.budget.reached()),
             result => Ok(result),
         }
+    }
+
+    /// Whether one more round of reading would leave too little for the reports. Each conversation
+    /// is taken to cost what this call did: for its call in flight, a reading and its report.
+    fn is_near_ceiling(&self, cost: Usd, report_worst: Usd) -> bool {
+        let busy = self.0.concurrency - self.0.in_flight.available_permits();
+        let rounds = Usd::from_micros(cost.micros().saturating_mul(3 * busy as u64));
+        !self.0.budget.covers(rounds + report_worst)
     }
 }
 

@@ -5,6 +5,7 @@ mod call;
 mod run;
 mod tab;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use domain::{Failure, FailureKind, ReviewSettings, Tokens, Usage, Usd};
@@ -35,7 +36,10 @@ struct Shared {
     fallback: Option<Arc<Model>>,
     /// Set once the fallback has taken over, to the sentence that says so.
     takeover: OnceLock<String>,
+    /// Whether a model was told to report because the ceiling was near.
+    hurried: AtomicBool,
     max_turns: u32,
+    concurrency: usize,
     in_flight: Semaphore,
     budget: Budget,
     usage: Mutex<Usage>,
@@ -65,6 +69,7 @@ impl Meter {
         let provider = settings.provider.as_deref().filter(|_| program.is_none());
         let model = choose(provider, settings.model.as_deref())?;
         let fallback = fallback.transpose()?;
+        let concurrency = settings.concurrency.get() as usize;
         let priced = model.priced && fallback.as_ref().is_none_or(|model| model.priced);
         Ok(Self(Arc::new(Shared {
             client: client.clone(),
@@ -72,8 +77,10 @@ impl Meter {
             model: Arc::new(model),
             fallback: fallback.map(Arc::new),
             takeover: OnceLock::new(),
+            hurried: AtomicBool::new(false),
             max_turns: settings.max_turns.get(),
-            in_flight: Semaphore::new(settings.concurrency.get() as usize),
+            concurrency,
+            in_flight: Semaphore::new(concurrency),
             budget: Budget::new(settings.max_cost_usd, already_spent, priced),
             // Earlier tries are part of what this review cost, though their tokens are not known.
             usage: Mutex::new(Usage {
@@ -108,7 +115,11 @@ impl Meter {
         let effortless =
             model.effort.is_some() && !self.0.client.quirks(&model).send_effort(&model);
         let effort = effortless.then(|| format!("`effort` could not be set for {}.", model.id));
-        self.0.takeover.get().cloned().into_iter().chain(effort).collect()
+        let hurried = self.0.hurried.load(Ordering::Relaxed).then(|| {
+            let remedy = self.0.budget.remedy();
+            format!("Reading beyond the diff was cut short by the cost ceiling. {remedy}")
+        });
+        self.0.takeover.get().cloned().into_iter().chain(effort).chain(hurried).collect()
     }
 
     /// Bytes of first prompt that leave half of the model's window to work in, if it is known.
@@ -152,6 +163,10 @@ impl Meter {
             .takeover
             .get_or_init(|| format!("{} took over from {}, which {why}.", to.id, from.id));
         true
+    }
+
+    pub(crate) fn note_hurry(&self) {
+        self.0.hurried.store(true, Ordering::Relaxed);
     }
 
     pub(crate) fn journal(&self) -> &dyn Journal {

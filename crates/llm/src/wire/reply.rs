@@ -21,6 +21,8 @@ pub(crate) struct Reply {
     pub(super) output_tokens: u64,
     /// It is not whole, so none of it may be used.
     pub cut_off: bool,
+    /// The ceiling was near when it came. That is saved with it, so that a replay goes the same way.
+    pub near_ceiling: bool,
 }
 
 impl Reply {
@@ -38,7 +40,7 @@ impl Reply {
         if model.provider.kind == Kind::Deepseek {
             content.push(ContentPart::ReasoningContent(String::new()));
         }
-        Self { content, output_tokens: 0, cut_off: false }
+        Self { content, output_tokens: 0, cut_off: false, near_ceiling: false }
     }
 
     pub(super) fn read(
@@ -68,7 +70,12 @@ impl Reply {
                 call.fn_arguments = json!({});
             }
         }
-        Ok(Self { content, output_tokens: bill.tokens().output_tokens, cut_off })
+        Ok(Self {
+            content,
+            output_tokens: bill.tokens().output_tokens,
+            cut_off,
+            near_ceiling: false,
+        })
     }
 }
 

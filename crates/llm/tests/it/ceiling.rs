@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use testkit::{ModelReply, ScriptedModel};
 
-use crate::reviewer::{always, ask, billed, client, meter, meter_with, settings, task};
+use crate::reviewer::{always, ask, billed, client, meter, meter_with, read, settings, task};
 
 /// Output costs $100 a million and input nothing, so a call's worst case is $0.8192.
 fn dear(ceiling: f64) -> Value {
@@ -150,6 +150,32 @@ async fn an_unknown_price_is_neither_free_nor_shown() {
     let meter = meter(model.provider(), json!({}));
     ask(&meter).await.unwrap();
     assert_eq!((meter.usage().cost_usd, meter.prompt_budget()), (None, None));
+}
+
+#[tokio::test]
+async fn near_the_ceiling_reviewers_report_and_a_replay_pays_nothing() {
+    let model = ScriptedModel::start().await;
+    model.respond_with(|request| {
+        let results = request.tool_results();
+        Some(match results.last() {
+            Some(last) if last.contains("Report now") => ModelReply::text("Fine."),
+            _ => read(&format!("{}.rs", results.len())),
+        })
+    });
+    let journal = Arc::new(MemoryJournal::default());
+    let prompts = || (0..3).map(|part| format!("let part = {part};\n").repeat(2000)).collect();
+    let review = |ceiling: f64| {
+        let rates = json!({ "max_cost_usd": ceiling, "cost_rates": { "local-model": [10, 50] } });
+        meter_with(model.provider(), rates, journal.clone())
+    };
+
+    let meter = review(3.0);
+    assert!(ask_together(meter.clone(), prompts()).await.iter().all(Result::is_ok));
+    assert!(meter.notes()[0].contains("cut short") && journal.committed().micros() <= 3_000_000);
+
+    let calls = model.requests().len();
+    assert!(ask_together(review(100.0), prompts()).await.iter().all(Result::is_ok));
+    assert_eq!(model.requests().len(), calls);
 }
 
 #[tokio::test]
