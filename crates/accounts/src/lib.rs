@@ -4,14 +4,17 @@
 //!
 //! Invariant: every user's address has been proved, because no account is made before that.
 
+mod administration;
 mod changes;
 mod email;
 mod error;
 mod factors;
 mod github;
+mod invitations;
 mod limits;
 pub mod links;
 pub mod mail;
+mod members;
 mod name;
 mod operators;
 mod organizations;

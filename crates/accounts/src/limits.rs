@@ -10,7 +10,7 @@ use domain::UserId;
 use ipnet::Ipv6Net;
 use store::rate_limits;
 
-use crate::{Accounts, Email, Error, Result};
+use crate::{Accounts, Caller, Email, Error, Result};
 
 /// After this many failures in a row, a factor is off until it is recovered.
 pub(crate) const MAX_STRAIGHT_FAILURES: i32 = 100;
@@ -44,6 +44,16 @@ impl Limit {
         [
             Self { key: format!("mail from {}", network(ip)), attempts: 10, window: HOUR },
             Self { key: format!("mail to {}", to.as_str()), attempts: 3, window: HOUR },
+        ]
+    }
+
+    /// Counted apart from account mail, so that inviting someone cannot hold up their reset.
+    pub fn invitations(to: &Email, sender: &Caller) -> [Self; 3] {
+        let limit = |key, attempts, window| Self { key, attempts, window };
+        [
+            limit(format!("invitation from {}", network(sender.ip)), 50, HOUR),
+            limit(format!("invitation by {}", sender.user.id), 50, TimeDelta::days(1)),
+            limit(format!("invitation to {}", to.as_str()), 3, HOUR),
         ]
     }
 

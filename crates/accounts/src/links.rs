@@ -16,6 +16,7 @@ use crate::{Accounts, Error, Result};
 pub const SIGN_UP: &str = "/sign-up/finish";
 pub const RESET: &str = "/reset/finish";
 pub const NEW_ADDRESS: &str = "/confirm-address";
+pub const INVITATION: &str = "/invitation";
 pub const OPERATOR: &str = "/become-operator";
 /// Where mail sends people for a new link of their own.
 pub const FORGOT_PASSWORD: &str = "/reset";

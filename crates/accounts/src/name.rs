@@ -4,10 +4,8 @@ use crate::{Error, Result};
 
 const MAX_CHARACTERS: usize = 80;
 
-/// One line, with single spaces.
 pub(crate) fn parse(text: &str) -> Result<String> {
-    let is_gap = |c: char| c.is_whitespace() || c.is_control();
-    let name = text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    let name = one_line(text);
     match name.chars().count() {
         0 => Err(Error::invalid("name", "Enter a name.")),
         1..=MAX_CHARACTERS => Ok(name),
@@ -18,4 +16,10 @@ pub(crate) fn parse(text: &str) -> Result<String> {
 /// Whether a name from elsewhere can be used as it is.
 pub fn is_name(text: &str) -> bool {
     parse(text).is_ok()
+}
+
+/// One line, with single spaces.
+pub(crate) fn one_line(text: &str) -> String {
+    let is_gap = |c: char| c.is_whitespace() || c.is_control();
+    text.split(is_gap).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
 }

@@ -6,11 +6,11 @@ use domain::UserId;
 use store::audit::{self, Action};
 use store::links::{Link, Purpose};
 use store::users::{self, User};
-use store::{sessions, workspace};
+use store::{GlobalTx, sessions, workspace};
 use url::Url;
 
 use crate::sign_up::Ticket;
-use crate::{Accounts, Caller, Registration, Result};
+use crate::{Accounts, Caller, Error, Registration, Result};
 
 impl Accounts {
     pub async fn has_operator(&self) -> Result<bool> {
@@ -63,6 +63,9 @@ impl Accounts {
     ) -> Result<()> {
         let actor = self.actor(Some(&operator.user), operator.ip);
         let mut tx = self.db.global().await?;
+        if suspended {
+            keep_an_operator(&mut tx, user_id).await?;
+        }
         users::set_suspended(&mut tx, user_id, suspended.then_some(actor.at)).await?;
         if suspended {
             sessions::end_all(&mut tx, user_id, None).await?;
@@ -71,4 +74,14 @@ impl Accounts {
         audit::record_for_account(&mut tx, &actor, Some(user_id), action).await?;
         Ok(tx.commit().await?)
     }
+}
+
+/// Call it before shutting a user out. Two operators who shut each other out take turns here.
+pub(crate) async fn keep_an_operator(tx: &mut GlobalTx, leaving: UserId) -> Result<()> {
+    if users::lock_operators(tx).await? == [leaving] {
+        return Err(Error::refused(
+            "That would leave the service with no operator. Add another one first.",
+        ));
+    }
+    Ok(())
 }

@@ -7,6 +7,7 @@ use store::users;
 
 use crate::limits::Limit;
 use crate::mail::letters;
+use crate::operators::keep_an_operator;
 use crate::{Accounts, Caller, Email, Error, Result, links, name};
 
 impl Accounts {
@@ -65,6 +66,9 @@ impl Accounts {
             return Err(Error::invalid("email", "That is not this account's address."));
         }
         let (mut tx, user) = self.begin_change(caller).await?;
+        if user.is_operator {
+            keep_an_operator(&mut tx, user.id).await?;
+        }
         users::delete(&mut tx, user.id).await.map_err(|error| match error {
             store::Error::LastOwner => Error::refused(
                 "You are the only owner of an organization. Hand it over or delete it first.",

@@ -8,7 +8,7 @@ use secrecy::SecretString;
 use store::audit::{self, Action};
 use store::links::{Link, Purpose};
 use store::users::{self, NewUser, User};
-use store::{GlobalTx, workspace};
+use store::{GlobalTx, invitations, workspace};
 
 use crate::limits::Limit;
 use crate::mail::letters;
@@ -42,7 +42,7 @@ impl Accounts {
         let mut tx = self.db.global().await?;
         let letter = if users::with_email(&mut tx, email.as_str()).await?.is_some() {
             letters::already_registered(&self.url(links::FORGOT_PASSWORD))
-        } else if may_sign_up(&mut tx).await? {
+        } else if self.may_sign_up(&mut tx, email.as_str()).await? {
             let return_to = Some(return_to.to_owned());
             let link = Link { user_id: None, email: email.as_str().to_owned(), return_to };
             letters::sign_up(&self.issue_link(&mut tx, Purpose::SignUp, &link).await?)
@@ -89,7 +89,7 @@ impl Accounts {
             links::spend(&mut tx, token).await?;
         }
         let is_operator = matches!(ticket, Ticket::OperatorLink(_));
-        if !is_operator && !may_sign_up(&mut tx).await? {
+        if !is_operator && !self.may_sign_up(&mut tx, email).await? {
             return Err(Error::refused("Sign-ups are closed. Ask your team for an invitation."));
         }
         let new =
@@ -102,9 +102,10 @@ impl Accounts {
         tx.commit().await?;
         Ok(user)
     }
-}
 
-/// Asked when the link is sent, and again when the account is made.
-async fn may_sign_up(tx: &mut GlobalTx) -> Result<bool> {
-    Ok(workspace::sign_ups_open(tx).await?)
+    /// Asked when the link is sent, and again when the account is made.
+    async fn may_sign_up(&self, tx: &mut GlobalTx, email: &str) -> Result<bool> {
+        Ok(workspace::sign_ups_open(tx).await?
+            || !invitations::to(tx, email, self.clock.now()).await?.is_empty())
+    }
 }

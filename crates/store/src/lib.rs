@@ -1,16 +1,19 @@
 //! All SQL: tenant transactions, the queue, sealed secrets and the private Postgres.
 
 pub mod audit;
+pub mod audit_log;
 pub mod calls;
 pub mod challenges;
 mod db;
 pub mod deliveries;
+pub mod directory;
 mod error;
 pub mod factors;
 pub mod github_app;
 pub mod handoffs;
 pub mod history;
 pub mod installations;
+pub mod invitations;
 pub mod jobs;
 pub mod layers;
 pub mod leases;
@@ -18,6 +21,7 @@ pub mod links;
 pub mod memberships;
 mod notifications;
 pub mod organizations;
+pub mod paging;
 mod private_postgres;
 pub mod provider_keys;
 pub mod pulls;

@@ -60,3 +60,62 @@ pub async fn count_owners(tx: &mut TenantTx) -> Result<i64> {
     );
     Ok(query.fetch_one(tx.conn()).await?)
 }
+
+#[derive(Debug, Clone)]
+pub struct Member {
+    pub id: UserId,
+    pub name: String,
+    pub email: String,
+    pub role: Role,
+    pub has_second_factor: bool,
+    pub is_suspended: bool,
+    pub joined_at: DateTime<Utc>,
+}
+
+/// Owners first, and then by name.
+pub async fn list(tx: &mut TenantTx) -> Result<Vec<Member>> {
+    members(tx, None).await
+}
+
+pub async fn find(tx: &mut TenantTx, user_id: UserId) -> Result<Option<Member>> {
+    Ok(members(tx, Some(user_id)).await?.pop())
+}
+
+async fn members(tx: &mut TenantTx, only: Option<UserId>) -> Result<Vec<Member>> {
+    let query = sqlx::query_as!(
+        Member,
+        r#"SELECT id AS "id: UserId", name, email, role AS "role: Role",
+                  EXISTS (SELECT FROM authenticator_apps WHERE user_id = u.id)
+                      OR EXISTS (SELECT FROM passkeys WHERE user_id = u.id) AS "has_second_factor!",
+                  suspended_at IS NOT NULL AS "is_suspended!", m.created_at AS joined_at
+           FROM memberships m JOIN users u ON id = user_id
+           WHERE org_id = $1 AND ($2::uuid IS NULL OR user_id = $2)
+           ORDER BY role DESC, lower(name), email"#,
+        tx.org_id() as OrgId,
+        only as Option<UserId>,
+    );
+    Ok(query.fetch_all(tx.conn()).await?)
+}
+
+/// Fails with [`crate::Error::LastOwner`] if that would leave no owner.
+pub async fn set_role(tx: &mut TenantTx, user_id: UserId, role: Role) -> Result<()> {
+    let query = sqlx::query!(
+        "UPDATE memberships SET role = $3 WHERE org_id = $1 AND user_id = $2",
+        tx.org_id() as OrgId,
+        user_id as UserId,
+        role as Role,
+    );
+    query.execute(tx.conn()).await.map_err(crate::error::last_owner)?;
+    Ok(())
+}
+
+/// Fails with [`crate::Error::LastOwner`] if that would leave no owner.
+pub async fn remove(tx: &mut TenantTx, user_id: UserId) -> Result<()> {
+    let query = sqlx::query!(
+        "DELETE FROM memberships WHERE org_id = $1 AND user_id = $2",
+        tx.org_id() as OrgId,
+        user_id as UserId,
+    );
+    query.execute(tx.conn()).await.map_err(crate::error::last_owner)?;
+    Ok(())
+}

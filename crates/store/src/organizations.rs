@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use domain::OrgId;
 
+use crate::jobs::{self, DropMirrors};
 use crate::{Db, Result, TenantTx};
 
 #[derive(Debug, Clone)]
@@ -75,4 +76,60 @@ pub async fn set_suspended(tx: &mut TenantTx, since: Option<DateTime<Utc>>) -> R
         crate::leases::interrupt(tx, None).await?;
     }
     Ok(())
+}
+
+pub async fn set_suspension_reason(tx: &mut TenantTx, reason: Option<&str>) -> Result<()> {
+    let org = tx.org_id();
+    sqlx::query!("UPDATE organizations SET suspension_reason = $2 WHERE id = $1", org.0, reason)
+        .execute(tx.conn())
+        .await?;
+    Ok(())
+}
+
+pub async fn suspension_reason(tx: &mut TenantTx) -> Result<Option<String>> {
+    let org = tx.org_id();
+    let query =
+        sqlx::query_scalar!("SELECT suspension_reason FROM organizations WHERE id = $1", org.0);
+    Ok(query.fetch_optional(tx.conn()).await?.flatten())
+}
+
+/// Holds the tenant's row until the transaction ends, so that changes to its people take turns.
+pub async fn lock(tx: &mut TenantTx) -> Result<Option<Organization>> {
+    sqlx::query!("SELECT id FROM organizations WHERE id = $1 FOR NO KEY UPDATE", tx.org_id().0)
+        .fetch_optional(tx.conn())
+        .await?;
+    find(tx).await
+}
+
+pub async fn set_name(tx: &mut TenantTx, name: &str) -> Result<()> {
+    sqlx::query!("UPDATE organizations SET name = $2 WHERE id = $1", tx.org_id().0, name)
+        .execute(tx.conn())
+        .await?;
+    Ok(())
+}
+
+pub async fn set_requires_mfa(tx: &mut TenantTx, required: bool) -> Result<()> {
+    sqlx::query!(
+        "UPDATE organizations SET requires_mfa = $2 WHERE id = $1",
+        tx.org_id().0,
+        required
+    )
+    .execute(tx.conn())
+    .await?;
+    Ok(())
+}
+
+/// Every row of the tenant goes with it, and so does each of its jobs that is not running.
+/// Its running reviews stop, and a worker is asked to drop its mirrors.
+pub async fn delete(tx: &mut TenantTx) -> Result<()> {
+    let org = tx.org_id();
+    crate::leases::interrupt(tx, None).await?;
+    sqlx::query!("DELETE FROM organizations WHERE id = $1", org.0).execute(tx.conn()).await?;
+    sqlx::query(
+        "DELETE FROM graphile_worker._private_jobs WHERE payload ->> 'org' = $1 AND locked_at IS NULL",
+    )
+    .bind(org.to_string())
+    .execute(tx.conn())
+    .await?;
+    jobs::enqueue(tx, &DropMirrors { org }).await
 }

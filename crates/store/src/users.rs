@@ -105,6 +105,15 @@ pub async fn any_operator(db: &Db) -> Result<bool> {
     Ok(query.fetch_one(&db.pool).await?)
 }
 
+/// The operators who are not suspended. They stay so until the transaction ends.
+pub async fn lock_operators(tx: &mut GlobalTx) -> Result<Vec<UserId>> {
+    let query = sqlx::query_scalar!(
+        r#"SELECT id AS "id: UserId" FROM users WHERE is_operator AND suspended_at IS NULL
+           ORDER BY id FOR NO KEY UPDATE"#
+    );
+    Ok(query.fetch_all(tx.conn()).await?)
+}
+
 pub struct StoredPassword {
     pub user_id: UserId,
     pub hash: String,

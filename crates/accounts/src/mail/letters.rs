@@ -1,6 +1,7 @@
 //! What account mail says. None of it repeats a name, so a stranger cannot write to anyone in it.
 
 use chrono::{DateTime, Utc};
+use domain::Role;
 use url::Url;
 
 use super::Letter;
@@ -47,6 +48,35 @@ pub fn security_notice(what: &str, at: DateTime<Utc>, reset: &Url) -> Letter {
     let when = format!("This was on {}.", at.format("%-d %B %Y at %H:%M UTC"));
     let advice = "If it was not you, reset your password now, and tell the service's operator:";
     letter("Security notice for your Plumbline account", &[what, &when, advice, reset.as_str()])
+}
+
+/// An organization goes by its short name, which can hold no link and no sentence.
+pub fn invitation(sender: &str, slug: &str, role: Role, link: &Url) -> Letter {
+    let text = format!(
+        "{sender} invites you to the organization {slug} on Plumbline,\n\
+         which reviews pull requests. Your role there would be {role}.\n\
+         Open this link to accept:"
+    );
+    let note = "It works once, for 7 days, and only for this address. Do not forward it.\n\
+                If you did not expect this, you can ignore it.";
+    letter(&format!("Join {slug} on Plumbline"), &[&text, link.as_str(), note])
+}
+
+pub fn organization_deleted(slug: &str, by: &str) -> Letter {
+    let text = format!("{by} has deleted the organization {slug}, of which you were an owner.");
+    let advice = "Its GitHub App stays installed until you uninstall it on GitHub.";
+    letter(&format!("{slug} is deleted from Plumbline"), &[&text, advice])
+}
+
+pub fn organization_suspended(slug: &str, reason: &str) -> Letter {
+    let text = format!("The service's operator has suspended the organization {slug}, and says:");
+    let note = "Its pages are closed and its pull requests are not reviewed. Nothing is deleted.";
+    letter(&format!("{slug} is suspended on Plumbline"), &[&text, reason, note])
+}
+
+pub fn organization_restored(slug: &str) -> Letter {
+    let text = format!("The service's operator has lifted the suspension of {slug}.");
+    letter(&format!("{slug} is restored on Plumbline"), &[&text])
 }
 
 fn with_link(subject: &str, text: &str, link: &Url, note: &str) -> Letter {

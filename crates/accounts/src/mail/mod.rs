@@ -19,7 +19,7 @@ pub use mailer::{MailConfig, Mailer};
 use crate::Result;
 
 /// Plain text.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Letter {
     pub subject: String,
     pub body: String,

@@ -5,6 +5,7 @@
 //!
 //! Invariant: a job exists exactly when the transaction that added it commits. It may run twice.
 
+pub mod failures;
 mod health;
 mod payloads;
 mod queue;

@@ -24,7 +24,7 @@ const GLOBAL_TABLES: &[&str] = &[
 ];
 
 /// Policies that show rows of several tenants, as `table.policy`. Each needs a test of its own.
-const CROSS_TENANT_POLICIES: &[&str] = &["memberships.own"];
+const CROSS_TENANT_POLICIES: &[&str] = &["invitations.lookup", "memberships.own"];
 
 async fn breaches(conn: &mut PgConnection) -> Vec<String> {
     let query = sqlx::query_scalar(include_str!("catalog.sql"));

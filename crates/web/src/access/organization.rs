@@ -7,7 +7,7 @@ use serde::Deserialize;
 use store::TenantTx;
 use store::audit::{self, Action};
 use store::memberships::{self, Membership};
-use store::organizations::Organization;
+use store::organizations::{Organization, suspension_reason};
 
 use super::{Access, Guard, SignedIn, Visitor, Who};
 use crate::forms::Path;
@@ -50,9 +50,12 @@ impl OrgMember {
             return signed_in.deny().await;
         };
         if org.is_suspended {
-            let text =
-                format!("{} is suspended. Only the service's operator can lift that.", org.name);
-            return Err(WebError::Forbidden(text));
+            let reason = suspension_reason(&mut signed_in.db.tenant(org.id).await?).await?;
+            return Err(WebError::Forbidden(format!(
+                "{} is suspended. Only the service's operator can lift that.{}",
+                org.name,
+                reason.map(|reason| format!(" They say: “{reason}”")).unwrap_or_default()
+            )));
         }
         if org.requires_mfa {
             signed_in.require_second_factor(&format!("{} requires", org.name)).await?;

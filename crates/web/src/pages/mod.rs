@@ -1,10 +1,14 @@
 //! The pages, by subject. Each module lists its own routes.
 
 mod account;
+mod administration;
+mod audit;
 mod github;
 mod home;
 mod operator;
 mod organizations;
+mod paging;
+mod people;
 mod repositories;
 mod reset;
 mod reviews;
@@ -17,10 +21,13 @@ use crate::routes::Routes;
 pub fn routes() -> Routes {
     let mut routes = Routes::default();
     account::routes(&mut routes);
+    administration::routes(&mut routes);
+    audit::routes(&mut routes);
     github::routes(&mut routes);
     home::routes(&mut routes);
     operator::routes(&mut routes);
     organizations::routes(&mut routes);
+    people::routes(&mut routes);
     repositories::routes(&mut routes);
     reset::routes(&mut routes);
     reviews::routes(&mut routes);

@@ -4,6 +4,7 @@ use askama::Template;
 use askama_web::WebTemplate;
 use axum::response::Response;
 use serde::Deserialize;
+use store::invitations::Invitation;
 use store::memberships::{self, Membership};
 
 use crate::access::SignedIn;
@@ -22,11 +23,13 @@ pub fn routes(routes: &mut Routes) {
 struct ListPage {
     page: Page,
     memberships: Vec<Membership>,
+    invitations: Vec<Invitation>,
 }
 
 async fn list(me: SignedIn) -> Result<ListPage> {
     let memberships = memberships::of_user(&me.db, me.user().id).await?;
-    Ok(ListPage { page: me.page().await?, memberships })
+    let invitations = me.accounts.invitations_to(me.user()).await?;
+    Ok(ListPage { page: me.page().await?, memberships, invitations })
 }
 
 #[derive(Default, Deserialize)]

@@ -1,4 +1,8 @@
-//! The operator's settings for the whole service.
+//! The operator's pages. The first has the settings for the whole service.
+
+mod organizations;
+mod queue;
+mod users;
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -13,6 +17,9 @@ use crate::{Result, paths};
 
 pub fn routes(routes: &mut Routes) {
     routes.get(paths::OPERATOR, show).post(paths::OPERATOR, save);
+    organizations::routes(routes);
+    queue::routes(routes);
+    users::routes(routes);
 }
 
 #[derive(Template, WebTemplate)]

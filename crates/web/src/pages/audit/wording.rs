@@ -1,0 +1,87 @@
+//! Says what an audit entry records. Entries outlive releases, so an action that has no sentence
+//! here is put in the words of its name.
+
+use store::audit::Action;
+use store::audit_log::Entry;
+
+pub fn sentence(entry: &Entry) -> String {
+    let action = entry.action.parse().ok();
+    match (action.and_then(if entry.succeeded { done } else { tried }), entry.subject.as_str()) {
+        (Some(template), subject) => template.replacen("{}", subject, 1),
+        (None, "") => label(&entry.action),
+        (None, subject) => format!("{}: {subject}", label(&entry.action)),
+    }
+}
+
+/// "Change role", from `change_role`.
+pub fn label(action: &str) -> String {
+    let words = action.replace('_', " ").replace("github", "GitHub").replace("mfa", "MFA");
+    crate::page::initial(&words).chars().chain(words.chars().skip(1)).collect()
+}
+
+fn done(action: Action) -> Option<&'static str> {
+    Some(match action {
+        Action::AcceptInvitation => "Accepted an invitation, and joined as {}",
+        Action::AddAuthenticatorApp => "Added an authenticator app",
+        Action::AddPasskey => "Added the passkey “{}”",
+        Action::ChangeAddress => "Changed their address",
+        Action::ChangePassword => "Changed their password",
+        Action::ChangeRole => "Changed the role of {}",
+        Action::CloseSignUps => "Closed sign-ups",
+        Action::ConnectInstallation => "Connected the GitHub account {}",
+        Action::CreateAccount => "Created an account",
+        Action::CreateOperator => "Created an operator's account",
+        Action::CreateOrganization => "Created the organization “{}”",
+        Action::DeleteAccount => "Deleted their account",
+        Action::DeleteOrganization => "Deleted the organization {}",
+        Action::DiscardJob => "Discarded the job {}",
+        Action::DisconnectInstallation => "Disconnected the GitHub account {}",
+        Action::EndSessions => "Ended sessions: {}",
+        Action::Invite => "Invited {}",
+        Action::InviteGithubOwner => "Made a link for a GitHub owner to install the App with",
+        Action::LeaveOrganization => "Left the organization",
+        Action::LinkGithub => "Linked the GitHub account {}",
+        Action::OpenSignUps => "Opened sign-ups",
+        Action::ReinstateUser => "Restored an account",
+        Action::RemoveAuthenticatorApp => "Removed their authenticator app",
+        Action::RemoveMember => "Removed {}",
+        Action::RemovePasskey => "Removed the passkey “{}”",
+        Action::RenameGithubAccount => "Followed the renaming of the GitHub account {}",
+        Action::RenameOrganization => "Renamed the organization {}",
+        Action::ReplaceRecoveryCodes => "Replaced their recovery codes",
+        Action::RequireMfa => "Required a second factor of everyone",
+        Action::RerunReview => "Ran the review of {} again",
+        Action::ResetPassword => "Reset a password",
+        Action::RestoreOrganization => "Restored the organization {}",
+        Action::ResumeInstallation => {
+            "Resumed work for {}, as the App is no longer suspended there"
+        }
+        Action::RetryJob => "Retried the job {}",
+        Action::RevokeInvitation => "Revoked the invitation to {}",
+        Action::SetGithubApp => "Set the GitHub App to {}",
+        Action::SignIn => "Signed in ({})",
+        Action::SignOut => "Signed out",
+        Action::StopRequiringMfa => "Made a second factor optional",
+        Action::SuspendInstallation => "Stopped work for {}, as the App is suspended there",
+        Action::SuspendOrganization => "Suspended the organization {}",
+        Action::SuspendUser => "Suspended an account",
+        Action::UninstallGithubApp => "Disconnected {}, as the App was uninstalled there",
+        Action::UnlinkGithub => "Unlinked the GitHub account {}",
+        Action::UseRecoveryCode => "Used a recovery code",
+        _ => return None,
+    })
+}
+
+fn tried(action: Action) -> Option<&'static str> {
+    Some(match action {
+        Action::AcceptInvitation => "Tried to accept the invitation to {}",
+        Action::ChangePassword => "Tried to change their password",
+        Action::ChangeRole => "Tried to change the role of {}",
+        Action::ConnectInstallation => "Tried to connect {}",
+        Action::LeaveOrganization => "Tried to leave the organization",
+        Action::OpenPage => "Tried a page without the right to it ({})",
+        Action::RemoveMember => "Tried to remove {}",
+        Action::SignIn => "Tried to sign in ({})",
+        _ => return None,
+    })
+}
