@@ -1,7 +1,7 @@
 //! The real console on a database of its own, with a clock that stands still and mail in a folder.
 
 use std::fs;
-use std::net::{IpAddr, Ipv4Addr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 
 use accounts::Registration;
 use accounts::mail::{self, MailConfig, Mailer};
@@ -16,6 +16,8 @@ use store::organizations::Organization;
 use store::secrets::Keyring;
 use store::users::User;
 use tempfile::TempDir;
+use tokio::net::TcpListener;
+use tokio_util::task::AbortOnDropHandle;
 use web::{Config, Console, paths};
 
 use crate::{Browser, FakeGithub, TestDatabase};
@@ -76,6 +78,16 @@ impl TestConsole {
         Self { router, console, keyring, database, github, mail_folder }
     }
 
+    /// Also listens on loopback, until the second value is dropped.
+    pub async fn serve() -> (Self, AbortOnDropHandle<std::io::Result<()>>) {
+        let listener = TcpListener::bind((HERE, 0)).await.expect("a port is free");
+        let port = listener.local_addr().expect("it has an address").port();
+        let url = format!("http://localhost:{port}").parse().expect("a URL");
+        let site = Self::start_with(|config| config.public_url = url).await;
+        let service = site.router.clone().into_make_service_with_connect_info::<SocketAddr>();
+        (site, AbortOnDropHandle::new(tokio::spawn(axum::serve(listener, service).into_future())))
+    }
+
     /// A stranger's.
     pub fn browser(&self) -> Browser {
         Browser::on(self.router.clone(), self.console.config.public_url.clone())
@@ -104,11 +116,7 @@ impl TestConsole {
         let setup =
             accounts.app_setup(&person.user).await.ok().flatten().expect("set-up has begun");
         let app = totp_rs::Totp::from_url(setup.otpauth_url).expect("an app can read the URL");
-        person
-            .browser
-            .submit("Turn on", &[("Code", &self.code(&app))])
-            .await
-            .shows("recovery codes");
+        person.browser.submit("Turn on", &[("Code", &self.code(&app))]).await.shows("app is on");
         app
     }
 

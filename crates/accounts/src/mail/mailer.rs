@@ -1,6 +1,5 @@
 //! Hands mail to an SMTP server or, with none, saves it in a folder.
 
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -63,8 +62,7 @@ impl Mailer {
             let saved = self.save(&path, message, &letter.body).await;
             saved.with_context(|| format!("cannot save mail as {}", path.display()))?;
             tracing::info!(path = %path.display(), "no SMTP server is set, so mail was saved");
-            // A closed terminal is no reason to save it again.
-            writeln!(io::stderr(), "Mail for {to} is saved in {}", path.display()).ok();
+            eprintln!("Mail for {to} is saved in {}", path.display());
             return Ok(());
         };
         smtp.send(message.body(letter.body)?)

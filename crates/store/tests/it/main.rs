@@ -4,6 +4,7 @@ mod catalog;
 mod jobs;
 mod private_postgres;
 mod roles;
+mod secrets;
 mod tenants;
 
 /// Turns a hang into a failure.
