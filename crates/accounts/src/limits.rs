@@ -8,7 +8,7 @@ use std::net::IpAddr;
 use chrono::TimeDelta;
 use domain::UserId;
 use ipnet::Ipv6Net;
-use store::rate_limits;
+use store::{GlobalTx, rate_limits};
 
 use crate::{Accounts, Caller, Email, Error, Result};
 
@@ -70,6 +70,11 @@ impl Limit {
 impl Accounts {
     /// Counts an attempt against all of the limits, or is refused and counts against none.
     pub(crate) async fn admit(&self, limits: &[Limit]) -> Result<()> {
+        Ok(self.begin_attempt(limits).await?.commit().await?)
+    }
+
+    /// As [`Accounts::admit`], but the attempt counts only once the caller commits.
+    pub(crate) async fn begin_attempt(&self, limits: &[Limit]) -> Result<GlobalTx> {
         let now = self.clock.now();
         let mut tx = self.db.global().await?;
         for limit in limits {
@@ -78,7 +83,7 @@ impl Accounts {
                 return Err(Error::TooMany { retry_after: expiries[0] - now });
             }
         }
-        Ok(tx.commit().await?)
+        Ok(tx)
     }
 
     pub(crate) async fn refund(&self, limits: &[Limit]) -> Result<()> {

@@ -34,6 +34,10 @@ impl Errors {
         self
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.fields.is_empty() && self.general.is_none()
+    }
+
     pub fn of(&self, field: &str) -> Option<&str> {
         self.fields.iter().find(|(name, _)| *name == field).map(|(_, message)| message.as_str())
     }

@@ -97,8 +97,8 @@ impl Accounts {
         action: Action,
     ) -> Result<Option<User>> {
         let limits = Limit::passwords(email, ip);
-        self.admit(&limits).await?;
-        let mut tx = self.db.global().await?;
+        // In a transaction of its own, only a known address's count would wait for the disk.
+        let mut tx = self.begin_attempt(&limits).await?;
         let stored = users::attempt_password(&mut tx, email).await?;
         tx.commit().await?;
 

@@ -52,6 +52,14 @@ async fn each_secret_has_its_own_data_key_and_nonces_and_opens_for_its_tenant_on
     }
     assert_eq!(nonces.len(), 4);
 
+    let mut owner = test.owner().await;
+    owner.execute("CREATE TEMP TABLE earlier AS TABLE tenant_secrets").await.unwrap();
+    seal(test.db(), &keyring, "acme", [1]).await;
+    let with_earlier_data_key = "UPDATE tenant_secrets now
+                                 SET wrapped_key = (SELECT wrapped_key FROM earlier WHERE id = now.id)";
+    owner.execute(with_earlier_data_key).await.unwrap();
+    assert!(open(test.db(), &keyring, acme, 1).await.is_err());
+
     let mut tx = test.db().tenant(acme).await.unwrap();
     secrets::delete::<ProviderKey>(&mut tx, 1).await.unwrap();
     tx.commit().await.unwrap();

@@ -108,7 +108,7 @@ impl Visitor {
     /// What binds a challenge to this browser. It starts a session if there is none.
     pub async fn session_key(&self) -> Result<SessionKey> {
         // A change is what makes tower-sessions send the cookie.
-        self.session.insert("challenged", true).await?;
+        self.session.insert("started", true).await?;
         self.session.save().await?;
         Ok(self.session.id().context("a saved session has an id")?.into())
     }

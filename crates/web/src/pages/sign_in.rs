@@ -176,6 +176,7 @@ async fn check_passkey(
     Query(Onward { next }): Query<Onward>,
     Form(Answer { credential }): Form<Answer>,
 ) -> Result<Response> {
+    visitor.accounts.admit_challenge(visitor.ip).await?;
     match visitor
         .accounts
         .check_passkey(visitor.session_key().await?, &credential, visitor.ip)

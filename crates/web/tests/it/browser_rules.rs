@@ -6,17 +6,17 @@ use crate::steps::*;
 
 #[tokio::test]
 async fn pages_errors_and_files_all_carry_the_security_headers() {
-    let site = TestConsole::start_with(|config| {
-        config.public_url = "https://reviews.example".parse().unwrap();
-        config.github_web_url = "https://github.example/".parse().unwrap();
-    })
-    .await;
-    let policy = "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; \
-                  form-action 'self' https://github.example https://checkout.stripe.com https://billing.stripe.com";
+    let url = "https://reviews.example".parse().unwrap();
+    let site = TestConsole::start_with(|config| config.public_url = url).await;
+    let github = site.github.client().page([]).origin().ascii_serialization();
+    let policy = format!(
+        "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; \
+         form-action 'self' {github} https://checkout.stripe.com https://billing.stripe.com"
+    );
     for path in ["/", paths::ACCOUNT, paths::SIGN_OUT, "/nothing", "/static/console.css"] {
         let page = site.browser().fetch(Method::GET, path, &[]).await;
         for (name, value) in [
-            ("content-security-policy", policy),
+            ("content-security-policy", policy.as_str()),
             ("strict-transport-security", "max-age=31536000; includeSubDomains"),
             ("x-content-type-options", "nosniff"),
             ("referrer-policy", "same-origin"),

@@ -7,6 +7,7 @@ mod audit_pages;
 mod authenticator_app;
 mod browser_rules;
 mod chromium;
+mod components;
 mod invitations;
 mod limits;
 mod mail;

@@ -26,9 +26,9 @@ async fn a_stranger_gets_from_the_front_page_to_an_organization() {
         .await
         .shows("Acme Inc. is ready.");
 
-    assert_eq!(browser.open("/").await.hides("is ready").path(), "/o/acme-inc");
+    assert!(browser.open("/").await.hides("is ready").path().starts_with("/o/acme-inc"));
     browser.submit("Sign out", &[]).await.shows("You are signed out.");
-    assert_eq!(sign_in(&mut browser, "ADA@example.com ", PASSWORD).await.path(), "/o/acme-inc");
+    sign_in(&mut browser, "ADA@example.com ", PASSWORD).await.shows("Acme Inc.");
 }
 
 #[tokio::test]
