@@ -18,7 +18,7 @@ async fn the_log_says_who_did_what_from_where_and_when_and_who_was_denied() {
         "Changed the role of mel@example.com from member to admin olive@example.com · 127.0.0.1 Done {time}"
     );
     let denied = format!(
-        "Tried a page without the right to it (POST /o/acme/people/invite) mel@example.com · 192.0.2.7 Denied {time}"
+        "Tried to use a page without access (POST /o/acme/people/invite) mel@example.com · 192.0.2.7 Denied {time}"
     );
     assert_eq!(
         olive.browser.follow("Audit log").await.hides("Rival").texts("li")[..2],
@@ -27,7 +27,7 @@ async fn the_log_says_who_did_what_from_where_and_when_and_who_was_denied() {
 
     for (filter, expected) in [
         (("Outcome", "Denied"), &denied),
-        (("Address of who did it", " MEL@example.com"), &denied),
+        (("Email address", " MEL@example.com"), &denied),
         (("Action", "Change role"), &changed),
     ] {
         let url = olive.browser.submit("Filter", &[filter]).await.url.clone();
@@ -66,8 +66,7 @@ async fn the_workspaces_log_has_accounts_and_nothing_of_a_tenants() {
     let wrong = [("email", "olive@example.com"), ("password", "not the right password")];
     site.browser().post(paths::SIGN_IN, &wrong).await;
     opal.browser.open("/operator/audit").await.shows("Created an operator's account").hides("Acme");
-    let page =
-        opal.browser.submit("Filter", &[("Address of the account", "olive@example.com")]).await;
+    let page = opal.browser.submit("Filter", &[("Account email", "olive@example.com")]).await;
     let entries = page.texts("li");
     assert!(entries[0].starts_with("Tried to sign in") && entries[0].contains("Denied"));
     assert!(entries.iter().all(|entry| entry.contains("olive@example.com")));

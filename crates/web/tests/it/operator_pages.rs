@@ -110,7 +110,11 @@ async fn a_failed_job_is_shown_retried_and_discarded() {
     )
     .await;
     let page = opal.open("/operator/queue").await;
-    page.shows("chore 1 5 minutes 0 0 0").shows("awake Alive").shows("asleep Silent");
+    page.shows("chore 1 5 minutes 0 0 0").shows("1 worker at work");
+    let rows = page.texts("tr");
+    for (state, id) in [("Alive", "awake"), ("Silent", "asleep")] {
+        assert!(rows.iter().any(|row| row.starts_with(state) && row.ends_with(id)), "{rows:?}");
+    }
 
     let worker =
         Queue::new(&site.console.db, 1).handle(async |_: Chore, _| anyhow::bail!("<no> disk"));

@@ -79,7 +79,7 @@ fn tried(action: Action) -> Option<&'static str> {
         Action::ChangeRole => "Tried to change the role of {}",
         Action::ConnectInstallation => "Tried to connect {}",
         Action::LeaveOrganization => "Tried to leave the organization",
-        Action::OpenPage => "Tried a page without the right to it ({})",
+        Action::OpenPage => "Tried to use a page without access ({})",
         Action::RemoveMember => "Tried to remove {}",
         Action::SignIn => "Tried to sign in ({})",
         _ => return None,

@@ -6,7 +6,7 @@ mod member;
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::response::Response;
-use domain::Role;
+use domain::{Role, UserId};
 use serde::{Deserialize, Serialize};
 use store::invitations::{self, Sent};
 use store::memberships::{self, Member};
@@ -40,7 +40,7 @@ fn people(of: &OrgMember) -> String {
 #[template(path = "people/list.html")]
 struct ListPage {
     page: OrgPage,
-    me: domain::UserId,
+    me: UserId,
     members: Vec<Member>,
     invitations: Vec<Sent>,
 }
