@@ -137,9 +137,9 @@ CREATE INDEX requests_waiting ON requests (org_id, pull_request_id) WHERE stage 
 CALL wall_off('requests');
 
 CREATE VIEW work_left WITH (security_invoker) AS
-    SELECT org_id, pull_request_id FROM requests WHERE stage <> 'done'
+    SELECT org_id, pull_request_id, asked_at AS since FROM requests WHERE stage <> 'done'
     UNION ALL
-    SELECT org_id, pull_request_id FROM reviews WHERE stage <> 'finished';
+    SELECT org_id, pull_request_id, started_at FROM reviews WHERE stage <> 'finished';
 
 -- Finished model calls, so that a retry or a later push does not pay for them again.
 CREATE TABLE saved_calls (

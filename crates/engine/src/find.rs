@@ -2,9 +2,10 @@
 //!
 //! Invariant: a group that fails takes nothing from the others, and its files count as unread.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use domain::{Dropped, Entry, Failure, FailureKind};
+use domain::{Dropped, Entry, Failure, FailureKind, Progress};
 use futures::{StreamExt, stream};
 
 use crate::anchor::anchor;
@@ -39,11 +40,25 @@ pub struct Reviewer<'a> {
 impl Reviewer<'_> {
     /// The readings, in the order of `groups`. A group keeps its slot until it is done, so that a
     /// ceiling leaves the first groups read and not all of them half read.
-    pub async fn read_all(&self, groups: Vec<Group>, at_once: usize) -> Vec<Reading> {
+    pub async fn read_all(
+        &self,
+        groups: Vec<Group>,
+        at_once: usize,
+        on_progress: &(dyn Fn(Progress) + Sync),
+    ) -> Vec<Reading> {
+        let pieces = groups.iter().flat_map(|group| &group.pieces);
+        let (files, total) =
+            (HashSet::<_>::from_iter(pieces.map(|it| it.file)).len(), groups.len());
+        let tell = |done| on_progress(Progress::Reviewing { done, groups: total, files });
         let is_part = groups.len() > 1;
         let work = (groups.into_iter().enumerate())
             .map(|(index, group)| async move { (index, self.read_or_split(group, is_part).await) });
-        let mut done: Vec<_> = stream::iter(work).buffer_unordered(at_once).collect().await;
+        let (mut reading, mut done) = (stream::iter(work).buffer_unordered(at_once), Vec::new());
+        tell(0);
+        while let Some(group) = reading.next().await {
+            done.push(group);
+            tell(done.len());
+        }
         done.sort_by_key(|&(index, _)| index);
         done.into_iter().flat_map(|(_, readings)| readings).collect()
     }

@@ -10,7 +10,7 @@ use std::time::Instant;
 use domain::verdict::Tier;
 use domain::words::count;
 use domain::{
-    Entry, Failure, FailureKind, FileReport, FileStatus, Ledger, Outcome, ReviewResult,
+    Entry, Failure, FailureKind, FileReport, FileStatus, Ledger, Outcome, Progress, ReviewResult,
     ReviewSettings, Sha, Skip, SkipKind,
 };
 use llm::Meter;
@@ -43,6 +43,8 @@ pub struct Request<'a> {
     /// Judge every open finding again, and not only those whose file changed.
     pub rejudge: bool,
     pub meter: &'a Meter,
+    /// Called on the review's own task, so it must not block.
+    pub on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 pub struct Reviewed {
@@ -107,7 +109,7 @@ impl Run<'_> {
         let started = Instant::now();
         let asker = self.asker.hurried(if settings.verify { FINDING_SHARE } else { 1.0 });
         let reviewer = Reviewer { asker, briefing: &briefing, code: &self.code };
-        let readings = reviewer.read_all(groups, self.at_once()).await;
+        let readings = reviewer.read_all(groups, self.at_once(), self.request.on_progress).await;
         let outcome = self.outcome_of(&readings);
         let candidates = self.pool(readings);
         self.result.timings.find_ms = elapsed_ms(started);
@@ -213,6 +215,7 @@ impl Run<'_> {
             return Ok(());
         }
         let exhibits: Vec<_> = cases.iter().map(|case| &case.exhibit).collect();
+        (self.request.on_progress)(Progress::Verifying { findings: exhibits.len() });
         let (verdicts, failure) = verify(&self.asker, &exhibits, self.at_once()).await;
         if let Some(failure) = failure {
             let unjudged = count(verdicts.iter().filter(|it| it.is_none()).count(), "finding");

@@ -29,6 +29,7 @@ impl Pull {
             models,
             journal: Arc::new(MemoryJournal::default()),
             spent: Usd::ZERO,
+            on_progress: &|_| {},
         };
         let mut posts = Posts::default();
         let ((), (mut report, mut ledger)) = tokio::join!(

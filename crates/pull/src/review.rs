@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use domain::{Ledger, Outcome, Report, Skip, Trigger, Usd};
+use domain::{Ledger, Outcome, Progress, Report, Skip, Trigger, Usd};
 use engine::Reviewed;
 use llm::{Journal, Meter};
 
@@ -17,13 +17,14 @@ pub struct Run<'a> {
     pub journal: Arc<dyn Journal>,
     /// By earlier tries of the same attempt. It counts toward the ceiling.
     pub spent: Usd,
+    pub on_progress: &'a (dyn Fn(Progress) + Sync),
 }
 
 impl Prepared<'_> {
     /// When `stop` completes first, model calls in flight are cancelled and the outcome is
     /// superseded.
     pub async fn review(&self, run: Run<'_>, stop: impl Future<Output = ()>) -> (Report, Ledger) {
-        let Run { trigger, ledger, lift_size_cap, models, journal, spent } = run;
+        let Run { trigger, ledger, lift_size_cap, models, journal, spent, on_progress } = run;
         if let Err(failure) = &self.comparison {
             return self.unread(Outcome::Failed(failure.clone()), ledger);
         }
@@ -46,6 +47,7 @@ impl Prepared<'_> {
                 lift_size_cap,
                 rejudge: trigger > Trigger::Automatic,
                 meter: &meter,
+                on_progress,
             };
             Ok(Box::pin(engine::review(request)).await)
         };

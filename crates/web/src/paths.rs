@@ -63,6 +63,10 @@ pub fn review(slug: &str, id: &domain::ReviewId) -> String {
     format!("/o/{slug}/reviews/{id}")
 }
 
+pub fn rerun(slug: &str, id: &domain::ReviewId) -> String {
+    review(slug, id) + "/rerun"
+}
+
 /// A path on this site to go on to, in a `next` parameter. Anything else becomes the home page.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(from = "String")]

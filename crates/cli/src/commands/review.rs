@@ -54,6 +54,7 @@ async fn review(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCod
         lift_size_cap: true,
         rejudge: false,
         meter: &meter,
+        on_progress: &|_| {},
     };
     let result = engine::review(request).await.result;
     terminal::conclude(&result, (&settings).into(), arguments.json, settings.show_cost)

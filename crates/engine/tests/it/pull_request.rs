@@ -92,6 +92,7 @@ impl PullRequest {
             lift_size_cap: self.asked,
             rejudge: self.asked,
             meter: &meter.expect("a meter"),
+            on_progress: &|_| {},
         }))
         .await
     }

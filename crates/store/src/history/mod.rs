@@ -3,6 +3,7 @@
 //! Invariant: a list reads no report and no ledger, and its cost does not grow with its depth.
 
 mod detail;
+mod work;
 
 use chrono::{DateTime, Utc};
 use domain::verdict::Conclusion;
@@ -10,6 +11,7 @@ use domain::{RepoId, Repository, ReviewId, Sha, Trigger, Usd};
 use serde::Serialize;
 
 pub use detail::{Detail, Turn, detail};
+pub use work::{Trouble, Work, troubles, work};
 
 use crate::{Result, TenantTx};
 

@@ -14,6 +14,7 @@ mod reset;
 mod reviews;
 mod sign_in;
 mod sign_up;
+mod status;
 mod steps;
 
 use crate::routes::Routes;
@@ -33,5 +34,6 @@ pub fn routes() -> Routes {
     reviews::routes(&mut routes);
     sign_in::routes(&mut routes);
     sign_up::routes(&mut routes);
+    status::routes(&mut routes);
     routes
 }

@@ -3,12 +3,13 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use domain::{FailureKind, Ledger, Outcome, Report, SkipKind, Trigger};
+use domain::{FailureKind, Ledger, Outcome, Progress, Report, SkipKind, Trigger};
 use pull::{Prepared, Run};
 use store::calls;
 use store::leases::Release;
 use store::reviews::{self, Review, Stage};
 
+use super::progress::{self, Reporter};
 use super::{Turn, watch};
 use crate::journal::Journal;
 use crate::lease::Stop;
@@ -77,6 +78,8 @@ impl Turn<'_> {
         let outcome = &report.result.outcome;
         if tries < TRIES && (outcome.may_pass() || journal.is_broken()) {
             tracing::warn!(tries, cause = outcome.message(), "the review will be tried again");
+            let cause = outcome.message().unwrap_or_default().to_owned();
+            progress::save(self.lease, review.id, &Progress::Retrying { cause }).await;
             return Ok(Release::Retry(FIRST_RETRY * 3u32.pow(tries - 1)));
         }
         review.report = Some(report);
@@ -144,6 +147,7 @@ impl Turn<'_> {
         review: &mut Review,
         journal: Arc<Journal>,
     ) -> (Report, Ledger) {
+        let progress = Reporter::new(self.lease, review.id);
         let run = Run {
             trigger: review.trigger,
             ledger: self.state.ledger.clone(),
@@ -151,13 +155,14 @@ impl Turn<'_> {
             models: &self.worker.config.models,
             journal,
             spent: review.spent,
+            on_progress: &|stage| progress.tell(stage),
         };
         let (mut posts, link) = (self.posts(review), self.link(review));
         let overtaken =
             watch::until_overtaken(self.pull, &mut self.inbox, self.wake, prepared, review.trigger);
         let ((), reviewed) = tokio::join!(
             self.pull.open_check(review.id, &review.target.head, link.as_deref(), &mut posts),
-            prepared.review(run, overtaken),
+            progress.during(prepared.review(run, overtaken)),
         );
         (review.check, self.in_doubt) = (posts.check, posts.in_doubt);
         reviewed

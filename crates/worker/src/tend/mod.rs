@@ -9,6 +9,7 @@ mod attempt;
 mod commands;
 mod ending;
 mod inbox;
+mod progress;
 mod watch;
 
 use std::sync::Arc;

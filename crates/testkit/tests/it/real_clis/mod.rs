@@ -135,6 +135,7 @@ async fn review(git: &GitRepo, clis: Clis, settings: Value) -> ReviewResult {
         lift_size_cap: false,
         rejudge: false,
         meter: &meter,
+        on_progress: &|_| {},
     };
     engine::review(request).await.result
 }

@@ -2,6 +2,7 @@
 //!
 //! Invariant: what is unknown never reads as zero.
 
+use domain::DropReason;
 use store::history::{Attempt, Status};
 
 pub fn label(status: &Status) -> &'static str {
@@ -61,4 +62,49 @@ pub fn grouped(number: &u64) -> String {
         0 => number.to_string(),
         thousands => format!("{},{:03}", grouped(&thousands), number % 1000),
     }
+}
+
+pub fn duration(ms: &u64) -> String {
+    match ms / 1000 {
+        0 => format!("{ms} ms"),
+        1..60 => format!("{}.{} s", ms / 1000, ms % 1000 / 100),
+        seconds @ 60..3600 => format!("{} min {} s", seconds / 60, seconds % 60),
+        seconds => format!("{} h {} min", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+pub fn why_dropped(reason: &DropReason) -> &'static str {
+    match reason {
+        DropReason::Unusable => "Unusable",
+        DropReason::QuoteNotFound => "Quoted code not found",
+        DropReason::Merged => "Merged with another",
+        DropReason::Rejected => "Refuted by the verifier",
+        DropReason::LowConfidence => "Low confidence",
+        DropReason::BelowThreshold => "Below the severity threshold",
+        DropReason::Suppressed => "Suppressed",
+        DropReason::Dismissed => "Dismissed earlier",
+    }
+}
+
+/// What the model did with a reading tool.
+pub fn lookup(tool: &str) -> &str {
+    match tool {
+        "read_file" => "Read",
+        "list_files" => "Listed",
+        "search" => "Searched for",
+        other => other,
+    }
+}
+
+/// Splits text at its pairs of backticks, into plain text and the code that follows it.
+pub fn spans(mut text: &str) -> Vec<(&str, &str)> {
+    let mut spans = Vec::new();
+    while let Some((plain, rest)) = text.split_once('`')
+        && let Some((code, rest)) = rest.split_once('`')
+    {
+        spans.push((plain, code));
+        text = rest;
+    }
+    spans.push((text, ""));
+    spans
 }
