@@ -33,3 +33,7 @@ catalogue:
 # Take the list of breached passwords from its package again.
 breached-passwords:
     crates/accounts/data/regenerate.sh
+
+# Time every page with 100,000 reviews and 1,000 organizations, or those whose name holds `only`.
+bench-pages only="":
+    {{cargo}} run --release -p plumbline-testkit --example pages -- {{quote(only)}}

@@ -1,0 +1,69 @@
+-- Acme has 100,000 reviews, 200 repositories, 500 members and 100,000 audit events. Each of 999
+-- other organizations has 40 reviews. A few repositories and authors have most of the work.
+SELECT setseed(0.5);
+
+INSERT INTO organizations (id, slug, name)
+SELECT gen_random_uuid(), 'team-' || n, 'Team ' || n FROM generate_series(1, 999) n;
+
+CREATE TEMPORARY TABLE sizes AS
+SELECT id AS org_id, slug, row_number() OVER (ORDER BY id <> :acme, slug) AS installation,
+       CASE WHEN id = :acme THEN 200 ELSE 3 END AS repositories,
+       CASE WHEN id = :acme THEN 25000 ELSE 10 END AS pulls,
+       CASE WHEN id = :acme THEN 500 ELSE 5 END AS members
+FROM organizations;
+
+CREATE TEMPORARY TABLE people AS
+SELECT org_id, gen_random_uuid() AS id, n, 'dev-' || n || '@' || slug || '.example' AS email
+FROM sizes, generate_series(1, members) n;
+INSERT INTO users (id, email, name, created_at) SELECT id, email, 'Dev ' || n, now() FROM people;
+INSERT INTO memberships (org_id, user_id, role, created_at)
+SELECT org_id, id, CASE WHEN n = 1 THEN 'owner' ELSE 'member' END::member_role, now() FROM people;
+
+INSERT INTO audit_events (org_id, at, actor_id, actor_email, ip, action, subject, succeeded)
+SELECT org_id, now() - (200 - event) * interval '1 day', id, email, '192.0.2.1', 'rerun_review',
+       'acme/service-1#' || event, true
+FROM generate_series(1, 200) event, people WHERE org_id = :acme OR event <= 5 ORDER BY event;
+
+INSERT INTO github_app (id, slug, client_id, permissions, has_webhook) VALUES (1, 'app', 'id', '{}', true);
+INSERT INTO installations (id, org_id, account_login, on_organization)
+SELECT installation, org_id, slug, true FROM sizes;
+INSERT INTO repositories (org_id, id, installation_id, owner, name)
+SELECT org_id, n, installation, slug, 'service-' || n FROM sizes, generate_series(1, repositories) n;
+INSERT INTO provider_keys (org_id, name, id, kind, fingerprint, last_four, models, saved_at, last_used_at)
+SELECT org_id, 'openai', gen_random_uuid(), 'openai', '0123abcd', 'wxyz', '{gpt-5}', now(), now() FROM sizes;
+
+CREATE TEMPORARY TABLE pulls AS
+SELECT org_id, id, repository, age, row_number() OVER (PARTITION BY org_id, repository ORDER BY age DESC) AS number,
+       CASE WHEN repository > 1 AND random() < 0.25 THEN 'renovate'
+            ELSE 'Dev-' || 1 + floor(300 * random() ^ 3) END AS author
+FROM (SELECT org_id, gen_random_uuid() AS id, 1 + floor(repositories * random() ^ 5) AS repository,
+             n * interval '365 days' / pulls AS age
+      FROM sizes, generate_series(1, pulls) n) drawn;
+INSERT INTO pull_requests (org_id, id, repository_id, number, title, head, base_ref, open, ledger)
+SELECT org_id, id, repository, number, 'Retry refunds after a gateway timeout', md5(id::text) || '00000000',
+       'main', age < interval '7 days', :ledger
+FROM pulls;
+
+-- An id begins with its time, as a version 7 UUID does.
+INSERT INTO reviews (
+    org_id, id, pull_request_id, repository_id, number, head, base_ref, title, author, trigger, stage,
+    report, outcome, message, findings, blocking, calls, tokens, cost, started_at, reported_at, finished_at)
+SELECT org_id, (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5(id::text), 20))::uuid,
+       id, repository, number, md5(id::text) || '00000000', 'main', 'Retry refunds after a gateway timeout',
+       author, 'automatic', 'finished', :report,
+       CASE WHEN luck < 0.01 THEN 'failed' WHEN luck < 0.02 THEN 'partial' WHEN luck < 0.1 THEN 'skipped'
+            WHEN luck < 0.2 THEN 'superseded' ELSE 'complete' END,
+       CASE WHEN luck < 0.02 THEN 'The provider did not answer.' END,
+       3, CASE WHEN luck > 0.75 AND author <> 'renovate' THEN 3 ELSE 0 END,
+       4, 60000 * luck, 200000 * luck, at, at + interval '40 s', at + interval '41 s'
+FROM (SELECT *, now() - age + push * interval '1 minute' AS at, random() AS luck
+      FROM pulls, generate_series(1, 4) push) attempts
+ORDER BY at;
+
+UPDATE reviews SET stage = 'running', report = NULL, outcome = NULL
+WHERE id IN (SELECT DISTINCT ON (pull_request_id) id FROM reviews
+             WHERE started_at > now() - interval '3 hours' ORDER BY pull_request_id, id DESC);
+INSERT INTO requests (org_id, pull_request_id, request)
+SELECT org_id, id, '{"kind": "changed", "hint": null}' FROM pulls WHERE age < interval '1 day';
+SELECT graphile_worker.add_job('tend_pull', '{}', job_key => pull_request_id::text) FROM requests;
+SELECT graphile_worker.add_job('reconcile', '{}', run_at => now() + interval '1 hour') FROM sizes;
