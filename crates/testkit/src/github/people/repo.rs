@@ -162,7 +162,8 @@ impl FakeRepo {
     /// Makes many more under the same owner, quickly: they share this one's git objects.
     pub fn copy_as(&self, names: impl IntoIterator<Item = String>) {
         let (owner, main) = (self.repository().owner, self.tip("main"));
-        let (git, installation) = (self.state().git.clone(), self.installation().state);
+        let installation = self.installation().state;
+        let git = self.state().git.clone();
         for name in names {
             let copy =
                 self.github.create_repo_over(&format!("{owner}/{name}"), git.clone(), main.clone());

@@ -37,7 +37,8 @@ async fn with_no_key_a_review_is_skipped_unread_and_links_to_the_console() {
         (&*pull.conclusion(), pull.check().unwrap().details_url),
         ("neutral", Some(link.clone()))
     );
-    assert!(pull.summary().contains("No model key") && pull.summary().contains(&link));
+    let summary = pull.check().unwrap().summary;
+    assert!(summary.contains("No model key") && summary.contains(&link), "{summary}");
     assert!(world.model.requests().is_empty());
 
     let mirror = format!("work/mirrors/{}_{}.git", team.org.id, team.repo.repository().id);
