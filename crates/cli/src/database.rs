@@ -1,6 +1,6 @@
 //! Opens the configured database or, with none, the private Postgres in the work folder.
 
-use anyhow::ensure;
+use anyhow::{Context, ensure};
 use secrecy::ExposeSecret;
 use store::{Db, PrivatePostgres};
 
@@ -56,4 +56,12 @@ async fn locate(config: &Config) -> anyhow::Result<(String, Option<PrivatePostgr
     }
     let private = PrivatePostgres::start(config.work_dir()?.join(FOLDER)).await?;
     Ok((private.url().to_owned(), Some(private)))
+}
+
+/// For one role of several, which must share a database that is already migrated.
+pub async fn shared(config: &Config) -> anyhow::Result<Db> {
+    let url = config.database.url.as_ref().context(
+        "a separate role needs `url_env` or `url_file` under [database]; `up` runs without one",
+    )?;
+    Ok(Db::connect(url.read()?.expose_secret(), config.database.connections.get()).await?)
 }

@@ -6,6 +6,7 @@ mod config;
 mod daemon;
 mod database;
 mod logs;
+mod master_key;
 mod server;
 mod terminal;
 mod workspace;

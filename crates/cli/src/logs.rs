@@ -3,13 +3,14 @@
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::prelude::*;
 
+/// These say much of no interest at each start, unless asked for by name.
+const CHATTY: &str = "sqlx::postgres::notice=warn,graphile_worker_migrations=warn";
 /// These libraries log request bodies, which hold keys and customers' code.
 const SILENCED: [&str; 3] = ["genai=off", "octocrab=off", "rmcp=off"];
 
 pub fn start(default_filter: &str) {
     let wanted = std::env::var(EnvFilter::DEFAULT_ENV).unwrap_or_else(|_| default_filter.into());
-    let filter =
-        EnvFilter::new(format!("sqlx::postgres::notice=warn,{wanted},{}", SILENCED.join(",")));
+    let filter = EnvFilter::new(format!("{CHATTY},{wanted},{}", SILENCED.join(",")));
     // Flattened, so that `org`, `repo` and `pull` are top-level keys on every line of a review.
     let json = json_subscriber::layer()
         .with_writer(std::io::stderr)

@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use accounts::mail::Mailer;
 use axum::Router;
 use domain::Clock;
 use ingest::{CentralSecret, Senders};
@@ -11,7 +12,7 @@ use integrations::{CentralApp, Setups};
 use prometheus::Registry;
 use store::Db;
 use store::secrets::{Keyring, Opener, WebhookSecret};
-use url::Url;
+use tokio_util::sync::CancellationToken;
 use web::Console;
 use worker::{Hosted, Metrics, Tenants, Worker};
 
@@ -27,15 +28,14 @@ pub struct Workspace {
 impl Workspace {
     pub async fn new(
         config: &Config,
-        site: web::Config,
         db: &Db,
         keyring: &Keyring,
         clients: Clients,
         clock: Clock,
     ) -> anyhow::Result<Self> {
-        let (registry, public_url) = (Registry::new(), site.public_url.clone());
-        let console = Self::console(site, db, keyring, &clients, clock.clone());
-        let worker = Self::worker(config, public_url, db, keyring, clients, &registry).await?;
+        let registry = Registry::new();
+        let console = Self::console(config, db, keyring, &clients, clock.clone());
+        let worker = Self::worker(config, db, keyring, clients, &registry).await?;
         let router = web::router(console.clone())
             .merge(Self::ingest(db, keyring.opener(), clock))
             .merge(server::probes(db, &registry)?);
@@ -43,13 +43,13 @@ impl Workspace {
     }
 
     pub fn console(
-        site: web::Config,
+        config: &Config,
         db: &Db,
         keyring: &Keyring,
         clients: &Clients,
         clock: Clock,
     ) -> Console {
-        Console::new(site, db.clone(), keyring, clients.github.clone(), clock)
+        Console::new(config.console(), db.clone(), keyring, clients.github.clone(), clock)
     }
 
     pub fn ingest(db: &Db, opener: Opener<WebhookSecret>, clock: Clock) -> Router {
@@ -58,7 +58,6 @@ impl Workspace {
 
     pub async fn worker(
         config: &Config,
-        public_url: Url,
         db: &Db,
         keyring: &Keyring,
         clients: Clients,
@@ -67,7 +66,7 @@ impl Workspace {
         let hosted = Hosted {
             app: CentralApp::new(clients.github, keyring.opener()),
             setups: Setups::new(config.review.clone()),
-            public_url,
+            public_url: config.public_url(),
         };
         let worker = Worker::start(worker::Config {
             db: db.clone(),
@@ -80,5 +79,20 @@ impl Workspace {
             reconcile_every: config.reconcile_every(),
         });
         Ok(worker.await?)
+    }
+
+    pub fn mailer(config: &Config, db: &Db, keyring: &Keyring) -> anyhow::Result<Mailer> {
+        Mailer::new(config.mailer()?, db.clone(), keyring)
+    }
+
+    /// All that the worker role does, until `shutdown`.
+    pub async fn work(
+        worker: Arc<Worker>,
+        db: &Db,
+        mailer: Mailer,
+        shutdown: CancellationToken,
+    ) -> anyhow::Result<()> {
+        tokio::try_join!(worker.run(shutdown.clone()), worker::keep_house(db, mailer, shutdown))?;
+        Ok(())
     }
 }

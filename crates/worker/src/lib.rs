@@ -2,6 +2,7 @@
 //!
 //! A worker keeps nothing but caches, so any number can share one database and any can be killed.
 
+mod housekeeping;
 mod journal;
 mod lease;
 mod metrics;
@@ -18,6 +19,7 @@ use store::jobs::{self, Queue, Reconcile};
 use store::{Db, leases};
 use tokio_util::sync::CancellationToken;
 
+pub use housekeeping::keep_house;
 pub use metrics::Metrics;
 pub use tenants::{ConfiguredOrg, Hosted, Tenants};
 use wakes::Wakes;

@@ -11,7 +11,7 @@ use domain::settings::Cli;
 use llm::{Clis, MemoryJournal, Meter};
 
 use crate::config::Provider;
-use crate::{Clients, Config, Patience, terminal};
+use crate::{Clients, Config, Patience, master_key, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +27,13 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
         config.database.url.iter().filter_map(|url| url.read().context("[database]").err()),
     );
     problems.extend(config.providers.iter().filter_map(|provider| provider.with_key().err()));
+    problems.extend(config.mailer().err());
+    if config.workspace.master_key.is_some() {
+        problems.extend(master_key::read(config).err());
+    }
+    if config.workspace.webhook_key.is_some() {
+        problems.extend(master_key::for_webhooks(config).err());
+    }
     for org in &config.orgs {
         problems.extend(clients.app(org).err());
         let refused = || format!("[org.{}]: webhooks will be refused", org.login);

@@ -1,11 +1,14 @@
 //! The command line. Each command has a file of its own.
 
+mod admin;
 mod audit;
 mod check_config;
 mod model_choice;
 mod review;
 mod review_once;
+mod roles;
 mod serve;
+mod up;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -13,6 +16,7 @@ use std::process::ExitCode;
 use anyhow::Context;
 use clap::{Parser, Subcommand};
 
+use self::roles::{Place, Role};
 use crate::{Config, logs};
 
 /// Reviews pull requests with your own model key.
@@ -28,6 +32,8 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run the whole hosted workspace in one process, with no configuration needed
+    Up(Place),
     /// Review the local change, from the merge base to the work tree
     Review(review::Arguments),
     /// Run the self-hosted daemon
@@ -38,14 +44,39 @@ enum Command {
     CheckConfig(check_config::Arguments),
     /// List each attempt to review a pull request, and how it ended
     Audit(audit::Arguments),
+    /// Run the workspace's console alone
+    Web(Place),
+    /// Run the workspace's webhook receiver alone
+    Ingest(Place),
+    /// Run one of the workspace's workers
+    Worker(Place),
+    /// Bring the database's schema up to date
+    Migrate,
+    /// Operate the workspace
+    Admin(admin::Arguments),
 }
 
 impl Arguments {
     pub async fn run(self) -> anyhow::Result<ExitCode> {
         let path = self.config.as_deref();
         let config = || Config::load(path.context("this command needs `--config FILE`")?);
-        logs::start(if matches!(self.command, Command::Serve) { "info" } else { "error" });
+        // A server never picks up a file that nobody named.
+        let config_or_defaults = || path.map_or_else(Config::defaults, Config::load);
+        logs::start(match self.command {
+            Command::Up(_)
+            | Command::Serve
+            | Command::Web(_)
+            | Command::Ingest(_)
+            | Command::Worker(_) => "info",
+            _ => "error",
+        });
         match self.command {
+            Command::Up(place) => up::run(config_or_defaults()?, place).await,
+            Command::Web(place) => roles::run(Role::Web, config()?, place).await,
+            Command::Ingest(place) => roles::run(Role::Ingest, config()?, place).await,
+            Command::Worker(place) => roles::run(Role::Worker, config()?, place).await,
+            Command::Migrate => roles::migrate(&config()?).await,
+            Command::Admin(arguments) => admin::run(config_or_defaults()?, arguments).await,
             Command::Review(arguments) => {
                 review::run(&Config::named_or_own(path)?, arguments).await
             }

@@ -29,6 +29,7 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     let Arguments { org, repo, pr, json } = arguments;
     let org = config.org(&org)?;
     let name = format!("{}/{repo}", org.login);
+    config.make_work_dir()?;
     let clients = Clients::new(config, Patience::default())?;
     let app = clients.app(org)?;
     let providers = config.providers()?;

@@ -5,10 +5,11 @@
 
 use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::num::{NonZeroU32, NonZeroUsize};
+use std::num::{NonZeroU16, NonZeroU32, NonZeroUsize};
 use std::path::PathBuf;
 
 use domain::AppId;
+use ipnet::IpNet;
 use serde::Deserialize;
 use url::Url;
 
@@ -19,6 +20,8 @@ pub struct File<L: Default> {
     pub database: Database,
     pub github: Github,
     pub worker: Worker,
+    pub workspace: Workspace,
+    pub mail: Mail,
     pub review: L,
     pub provider: BTreeMap<String, Provider>,
     pub org: BTreeMap<String, Org<L>>,
@@ -28,6 +31,7 @@ pub struct File<L: Default> {
 #[serde(default, deny_unknown_fields)]
 pub struct Server {
     pub listen: SocketAddr,
+    pub public_url: Option<Url>,
     pub work_dir: Option<PathBuf>,
     pub environment: Environment,
     pub development_standalone: bool,
@@ -37,6 +41,7 @@ impl Default for Server {
     fn default() -> Self {
         Self {
             listen: (Ipv4Addr::LOCALHOST, 8080).into(),
+            public_url: None,
             work_dir: None,
             environment: Environment::Production,
             development_standalone: false,
@@ -100,6 +105,26 @@ impl Default for Worker {
             mirrors_gib: const { NonZeroU32::new(20).unwrap() },
         }
     }
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Workspace {
+    pub master_key_env: Option<String>,
+    pub master_key_file: Option<PathBuf>,
+    pub webhook_key_env: Option<String>,
+    pub webhook_key_file: Option<PathBuf>,
+    pub trusted_proxies: Vec<IpNet>,
+    pub session_idle_days: Option<NonZeroU16>,
+    pub session_total_days: Option<NonZeroU16>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Mail {
+    pub smtp_url_env: Option<String>,
+    pub smtp_url_file: Option<PathBuf>,
+    pub sender: Option<String>,
 }
 
 #[derive(Deserialize)]

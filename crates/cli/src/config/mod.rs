@@ -1,11 +1,14 @@
 //! The operator's configuration, checked. Secrets are read only when they are needed.
 
 mod file;
+mod hosted;
 mod reader;
 mod secret;
 
 use std::collections::BTreeMap;
+use std::fs::DirBuilder;
 use std::num::NonZeroU32;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -28,6 +31,8 @@ pub struct Config {
     pub database: Database,
     pub github: file::Github,
     pub worker: file::Worker,
+    pub workspace: hosted::Workspace,
+    pub mail: hosted::Mail,
     pub review: Layer,
     pub providers: Vec<Provider>,
     pub orgs: Vec<Org>,
@@ -64,6 +69,10 @@ impl Config {
         Ok(reader::read(path, &bytes)?)
     }
 
+    pub fn defaults() -> anyhow::Result<Self> {
+        Ok(reader::read(Path::new(""), b"")?)
+    }
+
     /// The file that was named, else the user's own if there is one, else the defaults.
     pub fn named_or_own(path: Option<&Path>) -> anyhow::Result<Self> {
         let own = etcetera::choose_base_strategy()
@@ -71,7 +80,7 @@ impl Config {
         match (path, own) {
             (Some(path), _) => Self::load(path),
             (None, Ok(own)) if own.exists() => Self::load(&own),
-            (None, _) => Ok(reader::read(Path::new(""), b"")?),
+            (None, _) => Self::defaults(),
         }
     }
 
@@ -82,6 +91,17 @@ impl Config {
         let home =
             etcetera::choose_base_strategy().context("there is no home folder; set `work_dir`")?;
         Ok(home.data_dir().join("plumbline"))
+    }
+
+    /// It holds customers' code and perhaps the master key, so it is closed to other users.
+    pub fn make_work_dir(&self) -> anyhow::Result<()> {
+        let dir = self.work_dir()?;
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&dir);
+        made.with_context(|| format!("cannot make the work folder {}", dir.display()))
+    }
+
+    pub fn is_development(&self) -> bool {
+        self.server.environment == file::Environment::Development
     }
 
     pub fn reconcile_every(&self) -> Duration {

@@ -1,8 +1,11 @@
 //! Checks what a config file's keys say of each other. Each error names the file, line and key.
 
 use std::collections::{BTreeMap, HashSet};
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
+use accounts::SessionLifetimes;
+use chrono::TimeDelta;
 use domain::ReviewSettings;
 use domain::settings::Layer;
 use domain::toml_file::{FileError, TomlFile, nearest};
@@ -10,7 +13,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::file::{self, Environment, File};
-use super::{Config, Database, Org, Provider, Secret};
+use super::{Config, Database, Org, Provider, Secret, hosted};
 
 struct Reader<'a> {
     file: TomlFile<'a>,
@@ -23,13 +26,20 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
     let name = path.display().to_string();
     let file = TomlFile::new(&name, bytes)?;
     file.parse::<File<ReviewSettings>>()?;
-    let File { mut server, database, github, worker, review, provider, org } =
+    let File { mut server, database, github, worker, workspace, mail, review, provider, org } =
         file.parse::<File<Layer>>()?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let reader = Reader { file, folder, providers: provider.keys().cloned().collect() };
 
     reader.check_url(&["github", "api_url"], &github.api_url, server.environment)?;
     reader.check_url(&["github", "web_url"], &github.web_url, server.environment)?;
+    if let Some(url) = &server.public_url {
+        let key = ["server", "public_url"];
+        reader.check_url(&key, url, server.environment)?;
+        if url.as_str().trim_end_matches('/') != url.origin().ascii_serialization() {
+            return Err(file.error_at(&key, "give only the scheme, host and port"));
+        }
+    }
     reader.check_distinct(&["provider"], &provider)?;
     reader.check_distinct(&["org"], &org)?;
     server.work_dir = server.work_dir.map(|dir| folder.join(dir));
@@ -39,6 +49,8 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
         database: Database { url, connections: database.connections },
         github,
         worker,
+        workspace: reader.workspace(workspace)?,
+        mail: reader.mail(mail)?,
         review: reader.layer(&["review"], review)?,
         providers: provider
             .into_iter()
@@ -52,6 +64,32 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
 }
 
 impl Reader<'_> {
+    fn workspace(&self, table: file::Workspace) -> Result<hosted::Workspace, FileError> {
+        let secret = |name, variable, path| self.secret(&["workspace"], name, variable, path);
+        let days = |set: Option<NonZeroU16>, usual| {
+            set.map_or(usual, |days| TimeDelta::days(days.get().into()))
+        };
+        let usual = SessionLifetimes::default();
+        Ok(hosted::Workspace {
+            master_key: secret("master_key", table.master_key_env, table.master_key_file)?,
+            webhook_key: secret("webhook_key", table.webhook_key_env, table.webhook_key_file)?,
+            trusted_proxies: table.trusted_proxies,
+            sessions: SessionLifetimes {
+                idle: days(table.session_idle_days, usual.idle),
+                total: days(table.session_total_days, usual.total),
+            },
+        })
+    }
+
+    fn mail(&self, table: file::Mail) -> Result<hosted::Mail, FileError> {
+        let smtp_url =
+            self.secret(&["mail"], "smtp_url", table.smtp_url_env, table.smtp_url_file)?;
+        if smtp_url.is_some() && table.sender.is_none() {
+            return Err(self.file.error_at(&["mail"], "with an SMTP server it needs a `sender`"));
+        }
+        Ok(hosted::Mail { smtp_url, sender: table.sender })
+    }
+
     fn provider(&self, name: String, provider: file::Provider) -> Result<Provider, FileError> {
         let file::Provider { kind, base_url, api_key_env, api_key_file } = provider;
         let table = ["provider", &name];

@@ -6,6 +6,8 @@ mod check_config;
 mod review;
 mod review_once;
 mod serve;
+mod server;
+mod workspace;
 
 use std::path::Path;
 

@@ -37,6 +37,10 @@ impl Keyring {
         key_id(&self.0[0])
     }
 
+    pub fn holds(&self, id: &str) -> bool {
+        self.0.iter().any(|master| key_id(master) == id)
+    }
+
     pub(super) fn derive(&self, purpose: &str) -> Keys {
         let info = format!("plumbline wrapping key for {purpose}");
         let derive = |master| Key { id: key_id(master), bytes: expand(master, &info) };

@@ -56,7 +56,7 @@ impl Hosted {
         let (api_url, web_url, file) =
             (github.api_url(), github.web_url(), folder.path().join("plumbline.toml"));
         let text = format!(
-            "[server]\nwork_dir = 'work'\n\
+            "[server]\nwork_dir = 'work'\npublic_url = '{public_url}'\n\
              [github]\napi_url = '{api_url}'\nweb_url = '{web_url}'\ncreations_per_minute = 0\n{config}"
         );
         fs::write(&file, text).unwrap();
@@ -64,10 +64,9 @@ impl Hosted {
         let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
         let clients = Clients::new(&config, patience).unwrap();
         let keyring: Keyring = Keyring::generate().expose_secret().parse().unwrap();
-        let (site, clock) =
-            (web::Config::new(public_url.parse().unwrap()), Clock::stopped(Utc::now()));
+        let clock = Clock::stopped(Utc::now());
         let workspace =
-            Workspace::new(&config, site, database.db(), &keyring, clients, clock).await.unwrap();
+            Workspace::new(&config, database.db(), &keyring, clients, clock).await.unwrap();
         let (router, console) = (workspace.router.clone(), workspace.console.clone());
         let site = TestConsole::around(router, console, keyring, database, github);
         Self { site, workspace, model, folder }

@@ -1,0 +1,76 @@
+//! `plumbline up`
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::ensure;
+use domain::Clock;
+use url::Url;
+
+use super::roles::Place;
+use crate::database::Database;
+use crate::{Clients, Config, Patience, Workspace, master_key, server, terminal};
+
+pub async fn run(mut config: Config, place: Place) -> anyhow::Result<ExitCode> {
+    let shutdown = server::shutdown_signal()?;
+    let listener = place.listen(&mut config).await?;
+    ensure!(
+        config.server.public_url.is_some()
+            || config.server.listen.ip().is_loopback()
+            || config.is_development(),
+        "to listen beyond this machine, set `public_url` under [server] to the HTTPS address of a proxy in front"
+    );
+    let clients = Clients::new(&config, Patience::default())?;
+    let database = Database::open(&config).await?;
+    let db = &database.db;
+    master_key::make_if_new(&config, db).await?;
+    let keyring = master_key::open(&config, db).await?;
+
+    let mailer = Workspace::mailer(&config, db, &keyring)?;
+    let Workspace { router, console, worker } =
+        Workspace::new(&config, db, &keyring, clients, Clock::default()).await?;
+    if database.is_private() {
+        worker.take_over().await?;
+    }
+    fs::write(address_file(&config)?, config.public_url().as_str())?;
+    let is_new = !console.accounts.has_operator().await?;
+    let link = if is_new { Some(console.accounts.operator_link().await?) } else { None };
+    terminal::print(&greeting(&config, link)?)?;
+
+    tokio::try_join!(
+        server::serve(listener, router, shutdown.clone()),
+        Workspace::work(worker, db, mailer, shutdown.clone()),
+    )?;
+    database.close().await?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Where `up` last was, which may have come from a flag that a later command is not given.
+pub fn last_address(config: &Config) -> Option<Url> {
+    fs::read_to_string(address_file(config).ok()?).ok()?.parse().ok()
+}
+
+fn address_file(config: &Config) -> anyhow::Result<PathBuf> {
+    Ok(config.work_dir()?.join("address"))
+}
+
+fn greeting(config: &Config, operator_link: Option<Url>) -> anyhow::Result<String> {
+    let folder = config.work_dir()?;
+    let mut lines = vec![
+        format!("Plumbline is at {}", config.public_url()),
+        format!("Its work folder is {}", folder.display()),
+    ];
+    if config.mail.smtp_url.is_none() {
+        lines.push(format!(
+            "No SMTP server is set, so mail is saved in {}",
+            config.mail_folder()?.display()
+        ));
+    }
+    if let Some(link) = operator_link {
+        lines.push(format!(
+            "\nCreate the operator's account with this link, which works once:\n\n    {link}\n"
+        ));
+    }
+    Ok(lines.join("\n"))
+}
