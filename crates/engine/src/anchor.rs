@@ -103,7 +103,8 @@ fn best_match(source: &Source, claim: &Claim) -> Option<(Side, Match)> {
         let is_at_stated_line = claim.line.is_some_and(|line| span.contains(line));
         let distance = span.start.abs_diff(claim.line.unwrap_or(0));
         let is_changed = source.is_changed(side, span);
-        (exact, is_at_stated_line, is_changed, side == Side::New, Reverse(distance))
+        let is_shown = source.anchor(side, span).is_some();
+        (exact, is_at_stated_line, is_changed, is_shown, side == Side::New, Reverse(distance))
     })
 }
 

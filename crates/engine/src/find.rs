@@ -29,6 +29,15 @@ pub struct Found {
     pub summary: String,
     pub candidates: Vec<Entry>,
     pub dropped: Vec<Dropped>,
+    /// Why the reviewer could not be asked about quotes that were not found. Those findings may
+    /// be real, so the group does not count as read.
+    pub interrupted: Option<Failure>,
+}
+
+impl Reading {
+    pub fn failure(&self) -> Option<&Failure> {
+        self.found.as_ref().map_or_else(Some, |found| found.interrupted.as_ref())
+    }
 }
 
 pub struct Reviewer<'a> {
@@ -89,10 +98,17 @@ impl Reviewer<'_> {
         let Findings { summary, claims, unusable: mut dropped } = report;
         let (mut candidates, mut lost) = self.anchor_all(claims).await?;
 
-        if !lost.is_empty()
-            && let Ok(Findings { claims, .. }) =
-                self.asker.ask_again(&mut conversation, &requote_request(&lost)).await
-        {
+        let mut interrupted = None;
+        if !lost.is_empty() {
+            let claims =
+                match self.asker.ask_again(&mut conversation, &requote_request(&lost)).await {
+                    Ok(Findings { claims, .. }) => claims,
+                    Err(failure) => {
+                        interrupted =
+                            Some(failure).filter(|it| it.reason != FailureKind::UnreadableReply);
+                        Vec::new()
+                    }
+                };
             let (placed, _) = self.anchor_all(claims).await?;
             let is_placed = |claim: &Claim| {
                 placed.iter().any(|entry| entry.finding.title.eq_ignore_ascii_case(&claim.title))
@@ -101,7 +117,7 @@ impl Reviewer<'_> {
             candidates.extend(placed);
         }
         dropped.extend(lost.iter().map(Claim::not_found));
-        Ok(Found { summary, candidates, dropped })
+        Ok(Found { summary, candidates, dropped, interrupted })
     }
 
     /// The entries for the claims whose quotes were found, and the other claims.

@@ -161,11 +161,14 @@ impl Run<'_> {
     }
 
     fn outcome_of(&self, readings: &[Reading]) -> Outcome {
-        let failures = || readings.iter().filter_map(|reading| reading.found.as_ref().err());
+        let failures = || readings.iter().filter_map(Reading::failure);
         let at_ceiling = failures().find(|failure| failure.reason == FailureKind::CostCeiling);
         let unshown = self.result.files_with(FileStatus::Unread).count();
         match at_ceiling.or(failures().next()).cloned() {
-            Some(failure) if at_ceiling.is_none() && failures().count() == readings.len() => {
+            Some(failure)
+                if at_ceiling.is_none()
+                    && readings.iter().all(|reading| reading.found.is_err()) =>
+            {
                 Outcome::Failed(failure)
             }
             Some(failure) => Outcome::Partial(failure),
@@ -181,16 +184,17 @@ impl Run<'_> {
     /// Takes in what the reviewers said, and returns their candidates.
     fn pool(&mut self, readings: Vec<Reading>) -> Vec<Entry> {
         let (mut candidates, mut summaries) = (Vec::new(), Vec::new());
-        for Reading { files, found } in readings {
-            match found {
-                Ok(found) => {
-                    candidates.extend(found.candidates);
-                    self.docket.dropped.extend(found.dropped);
-                    if !found.summary.is_empty() && !summaries.contains(&found.summary) {
-                        summaries.push(found.summary);
-                    }
+        for reading in readings {
+            let why = reading.failure().map(why_unread);
+            if let Ok(found) = reading.found {
+                candidates.extend(found.candidates);
+                self.docket.dropped.extend(found.dropped);
+                if !found.summary.is_empty() && !summaries.contains(&found.summary) {
+                    summaries.push(found.summary);
                 }
-                Err(failure) => self.mark_unread(files, why_unread(&failure)),
+            }
+            if let Some(why) = why {
+                self.mark_unread(reading.files, why);
             }
         }
         summaries.truncate(MAX_SUMMARIES);

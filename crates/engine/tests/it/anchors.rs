@@ -120,6 +120,27 @@ async fn the_stated_line_tells_copies_apart_and_duplicates_are_merged() {
 }
 
 #[tokio::test]
+async fn a_copy_that_the_diff_shows_beats_one_that_it_does_not() {
+    let filler: String = (0..20).map(|number| format!("step({number});\n")).collect();
+    let file = |last| format!("error:\n{filler}error:\n{last}");
+    let mut pr = PullRequest::on(&[("a.c", &file("unlink();\nclose();\n"))]).await;
+    pr.git.write("a.c", file("close();\n"));
+    pr.reports(&[with(finding("a.c", "error:"), json!({ "line": 3 }))]);
+    assert_eq!(places(&pr.review().await), ["a.c:22"]);
+}
+
+#[tokio::test]
+async fn a_reviewer_that_cannot_be_asked_about_a_lost_quote_has_not_finished() {
+    let mut pr = PullRequest::with_sum().await;
+    pr.model.push(report(&[finding("src/sum.rs", LOOP), finding("src/sum.rs", "nothing(here)")]));
+    pr.model.push(testkit::ModelReply::error(429, "insufficient_quota", "No credit."));
+
+    let result = pr.review().await;
+    assert_eq!((result.outcome.name(), result.outcome.reason()), ("partial", Some("quota_spent")));
+    assert_eq!(places(&result), ["src/sum.rs:3"]);
+}
+
+#[tokio::test]
 async fn the_reviewer_is_told_once_which_quotes_were_not_found() {
     let mut pr = PullRequest::with_sum().await;
     let invented = with(finding("src/sum.rs", "nothing(here)"), json!({ "title": "Invented" }));
