@@ -23,6 +23,8 @@ pub struct Lease {
     token: Uuid,
     /// Starts since the last one that ended well, this one included.
     pub tries: u32,
+    /// What is left of a wait that a new request has cut short.
+    pub early_by: Option<Duration>,
 }
 
 /// How a turn ended.
@@ -42,13 +44,14 @@ pub enum Release {
 pub async fn take(tx: &mut TenantTx, pull: PullRequestId) -> Result<Option<Lease>> {
     let (org, token) = (tx.org_id(), Uuid::new_v4());
     let row = sqlx::query!(
-        r#"SELECT CASE WHEN lease IS NOT NULL AND busy_until > now() THEN busy_until END AS held_until, tries
+        r#"SELECT lease IS NOT NULL AS "held!", tries, now() AS "now!",
+                  CASE WHEN busy_until > now() THEN busy_until END AS until
            FROM pull_requests WHERE org_id = $1 AND id = $2 FOR NO KEY UPDATE"#,
         org.0,
         pull.0,
     );
     let Some(row) = row.fetch_optional(tx.conn()).await? else { return Ok(None) };
-    if let Some(until) = row.held_until {
+    if let Some(until) = row.until.filter(|_| row.held) {
         jobs::enqueue_at(tx, &TendPull { org, pull }, until).await?;
         return Ok(None);
     }
@@ -63,7 +66,8 @@ pub async fn take(tx: &mut TenantTx, pull: PullRequestId) -> Result<Option<Lease
     )
     .execute(tx.conn())
     .await?;
-    Ok(Some(Lease { org, pull, token, tries: row.tries as u32 + 1 }))
+    let early_by = row.until.and_then(|until| (until - row.now).to_std().ok());
+    Ok(Some(Lease { org, pull, token, tries: row.tries as u32 + 1, early_by }))
 }
 
 impl Lease {

@@ -28,6 +28,10 @@ impl<'a> Inbox<'a> {
         self.waiting.is_empty()
     }
 
+    pub fn has_news(&self) -> bool {
+        self.waiting.iter().any(|waiting| !waiting.accepted)
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = &Waiting> {
         self.waiting.iter()
     }

@@ -130,6 +130,10 @@ impl Turn<'_> {
         if self.inbox.is_empty() && self.stage() == Stage::Finished {
             return Ok(Release::Done);
         }
+        // Or a stranger's comments could use up the tries that an outage needs.
+        if let Some(wait) = self.lease.held.early_by.filter(|_| !self.inbox.has_news()) {
+            return Ok(Release::Wait(wait));
+        }
         let known = self.state.seen.as_ref().map(|seen| &seen.target);
         let sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
         let now = &sighting.pull_request;

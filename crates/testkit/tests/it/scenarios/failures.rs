@@ -12,7 +12,10 @@ async fn a_review_resumes_when_the_provider_comes_back() {
     let world = World::start().await;
     world.model.respond_with(|_| outage());
     let pr = world.open_buggy();
-    world.run_jobs().await;
+    for _ in 0..5 {
+        world.run_jobs().await;
+        pr.comment("stranger", "/review");
+    }
     assert_eq!((&*pr.conclusion(), pr.bot_comments().len()), ("in_progress", 0));
 
     world.model.respond_with(|_| None);
