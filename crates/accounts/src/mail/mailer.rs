@@ -62,7 +62,7 @@ impl Mailer {
             let saved = self.save(&path, message, &letter.body).await;
             saved.with_context(|| format!("cannot save mail as {}", path.display()))?;
             tracing::info!(path = %path.display(), "no SMTP server is set, so mail was saved");
-            eprintln!("Mail for {to} is saved in {}", path.display());
+            println!("Mail for {to} is saved in {}", path.display());
             return Ok(());
         };
         smtp.send(message.body(letter.body)?)
