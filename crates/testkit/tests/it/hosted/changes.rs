@@ -42,12 +42,10 @@ async fn with_no_key_a_review_is_skipped_unread_and_links_to_the_console() {
     assert!(world.model.requests().is_empty());
 
     let mirror = format!("work/mirrors/{}_{}.git", team.org.id, team.repo.repository().id);
-    let holds = |commit: domain::Sha| {
-        let mut git = std::process::Command::new("git");
-        git.arg("--git-dir").arg(world.folder.path().join(&mirror));
-        git.args(["cat-file", "-e", commit.as_str()]).status().unwrap().success()
-    };
-    assert!(holds(team.repo.tip("main")) && !holds(pull.head()));
+    let fetched = std::fs::read_to_string(world.folder.path().join(mirror).join("commits"));
+    let fetched = fetched.unwrap();
+    assert!(fetched.contains(team.repo.tip("main").as_str()));
+    assert!(!fetched.contains(pull.head().as_str()));
 }
 
 #[tokio::test]

@@ -250,3 +250,22 @@ async fn a_worker_that_wakes_after_losing_its_lease_does_nothing() {
         assert_eq!((pr.findings(), pr.checks().len()), (vec![FINDING.into()], 1));
     }
 }
+
+#[tokio::test]
+async fn uninstalling_cancels_the_running_call_and_posts_nothing() {
+    let world = World::start().await;
+    let pr = world.open_buggy();
+    world.model.hold();
+    let worker = world.start_worker().await;
+    world.model.arrived(1).await;
+
+    world.repo.installation().uninstall();
+    world.deliver().await;
+    world.model.hung_up(1).await;
+    worker.await.unwrap();
+    world.run_jobs().await;
+    assert_eq!(
+        (world.audit().await, pr.findings().len()),
+        (vec!["failed:github:unpublished".into()], 0)
+    );
+}
