@@ -1,7 +1,7 @@
 //! Times every page of the console against a large workspace: `just bench-pages`.
 //!
 //! A request passes through the whole router, session and guards included, but through no socket.
-//! It fails if a page is over the target, or if a page of an organization could not be opened.
+//! It fails if a page is over the target, or is not found.
 
 mod seed;
 
@@ -35,7 +35,7 @@ async fn main() -> ExitCode {
         }
         let page = person.browser.fetch(Method::GET, &path, &[]).await;
         let [p50, p95] = percentiles(&mut person.browser, &path).await;
-        let is_missed = page.status == StatusCode::NOT_FOUND && path.starts_with("/o/");
+        let is_missed = page.status == StatusCode::NOT_FOUND;
         let remark = match () {
             () if is_missed || page.status.is_server_error() => "  <- not opened",
             () if p95 > TARGET => "  <- slow",
@@ -75,6 +75,9 @@ fn fill(route: &str, seeded: &Seeded) -> String {
             (false, _) => segment,
             (_, Some("o")) => "acme",
             (_, Some("reviews")) => &seeded.review,
+            (_, Some("people" | "users")) => &seeded.member,
+            (_, Some("organizations")) => &seeded.org,
+            (_, Some("keys")) => "openai",
             _ => "1",
         });
     }

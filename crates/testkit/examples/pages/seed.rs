@@ -9,8 +9,10 @@ use testkit::TestConsole;
 const PROSE: &str = "`refund` calls the gateway before it saves the attempt. After a timeout, the \
                      retry finds no attempt and pays the customer a second time.";
 
-/// Ids of the large organization's reviews.
+/// Ids in the large organization.
 pub struct Seeded {
+    pub org: String,
+    pub member: String,
     pub review: String,
     pub old_review: String,
     pub huge_review: String,
@@ -36,6 +38,11 @@ pub async fn workspace(site: &TestConsole, org: OrgId) -> Seeded {
     site.execute(&format!("UPDATE reviews SET report = {huge} WHERE id = '{huge_review}'")).await;
     site.execute("VACUUM ANALYZE").await;
     Seeded {
+        org: org.to_string(),
+        member: site
+            .query("SELECT id::text FROM users WHERE email = 'dev-2@acme.example'")
+            .await
+            .remove(0),
         review: pick("AND status = 'blocked' ORDER BY id DESC").await,
         old_review: pick("ORDER BY id DESC OFFSET 90000").await,
         running_review: pick("AND status = 'running'").await,
