@@ -8,9 +8,11 @@ mod database;
 mod github;
 mod model;
 mod providers;
+mod streaming_model;
 
 pub use self::github::*;
 pub use config::{ACME_SECRET, write_config};
+pub use streaming_model::{FAULTY_LINE, StreamingModel};
 
 pub use browser::{Browser, Page};
 pub use console::{Person, SavedMail, TestConsole};
@@ -19,6 +21,9 @@ pub use model::{ModelReply, ModelRequest, ScriptedModel};
 pub use providers::{Incident, StrictProvider};
 
 pub mod git;
+
+/// Where `just test-all` installs programs from npm.
+pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/node_modules/.bin");
 
 /// Awaits something that a test expects, so that its absence fails the test and does not hang it.
 pub async fn soon<T>(expected: impl Future<Output = T>) -> T {

@@ -5,7 +5,7 @@ use testkit::{FakeGithub, ModelReply, ScriptedModel, write_config};
 
 use crate::{Ran, plumbline, run};
 
-const MINIMAL: &str = r#"[server]
+pub const MINIMAL: &str = r#"[server]
 listen = "127.0.0.1:8080"
 work_dir = "work"
 environment = "development"

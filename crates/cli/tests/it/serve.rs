@@ -1,7 +1,12 @@
+use std::fs;
+
 use serde_json::json;
 use tempfile::TempDir;
-use testkit::{ACME_SECRET, FakeGithub, ScriptedModel, write_config};
+use testkit::{
+    ACME_SECRET, FAULTY_LINE, FakeGithub, PROGRAMS, ScriptedModel, StreamingModel, write_config,
+};
 
+use crate::check_config::MINIMAL;
 use crate::server::Server;
 use crate::{plumbline, run};
 
@@ -50,4 +55,31 @@ async fn an_acknowledged_webhook_survives_kill_9_on_the_private_postgres() {
         listed.ends_with(&format!("acme/shop#1  {}  automatic  reviewed\n", pr.head().short())),
         "{listed}"
     );
+}
+
+#[tokio::test]
+#[ignore = "needs claude from npm"]
+async fn the_minimal_config_reviews_with_a_logged_in_claude_and_no_api_key() {
+    let (folder, github, model) =
+        (TempDir::new().unwrap(), FakeGithub::start().await, StreamingModel::start().await);
+    let config = MINIMAL.replace(":8080", ":0").replace("123456", &FakeGithub::APP_ID.to_string());
+    let addresses =
+        format!("[github]\napi_url = '{}'\nweb_url = '{}'", github.api_url(), github.web_url());
+    fs::write(folder.path().join("plumbline.toml"), config + &addresses).unwrap();
+    fs::write(folder.path().join("acme.pem"), github.private_key()).unwrap();
+    let repo = github.create_repo("acme/shop", [("src/caller.rs", "total(&[]);\n")]);
+    let pr = repo.open_pull([("src/sum.rs", format!("fn total() {{\n    {FAULTY_LINE}\n}}\n"))]);
+
+    let mut command = plumbline(folder.path());
+    command.args(SERVE).env("PATH", format!("{PROGRAMS}:{}", std::env::var("PATH").unwrap()));
+    command.envs([("ACME_WEBHOOK_SECRET", ACME_SECRET), ("CLAUDE_CODE_OAUTH_TOKEN", "dummy")]);
+    command.envs([("ANTHROPIC_BASE_URL", &model.origin), ("HTTPS_PROXY", &model.origin)]);
+    let mut server = Server::start(&mut command);
+    let opened = github.take_webhooks().pop().unwrap();
+    opened.deliver(&(server.url().await + "/webhooks/github"), ACME_SECRET).await.unwrap();
+
+    assert_eq!(server.logs("ended an attempt").await["outcome"], "complete");
+    assert_eq!((pr.threads().len(), pr.threads()[0].place.line), (1, 2));
+    assert!(model.requests()[0].to_string().contains("careful senior engineer"));
+    server.stop().await;
 }

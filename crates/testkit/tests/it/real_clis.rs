@@ -1,7 +1,5 @@
 //! The real `claude` and `codex` programs review a branch, with a dummy login and a scripted model.
 
-mod model;
-
 use std::fs;
 use std::process::Command;
 use std::sync::Arc;
@@ -12,10 +10,8 @@ use llm::{Client, Clis, MemoryJournal, Meter};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use testkit::git::GitRepo;
+use testkit::{FAULTY_LINE, PROGRAMS, StreamingModel};
 
-use self::model::{FAULTY_LINE, StreamingModel};
-
-const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/node_modules/.bin");
 const LOGINS: &[(&str, &str)] = &[("ANTHROPIC_API_KEY", "dummy"), ("CODEX_API_KEY", "dummy")];
 
 #[tokio::test]
