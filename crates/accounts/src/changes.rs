@@ -46,7 +46,7 @@ impl Accounts {
     pub(crate) async fn notify(&self, tx: &mut GlobalTx, user: &User, what: &str) -> Result<()> {
         let reset = self.url(crate::links::FORGOT_PASSWORD);
         let letter = letters::security_notice(what, self.clock.now(), &reset);
-        self.outbox.queue(tx, &user.email, letter).await
+        Ok(self.outbox.queue(tx, &user.email, letter).await?)
     }
 }
 

@@ -18,6 +18,7 @@ use clap::Parser;
 pub use clients::{Clients, Patience};
 pub use config::Config;
 pub use daemon::Daemon;
+pub use logs::log_filter;
 pub use workspace::Workspace;
 
 /// Also what clap exits with for a bad argument.

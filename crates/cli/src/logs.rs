@@ -10,7 +10,6 @@ const SILENCED: [&str; 3] = ["genai=off", "octocrab=off", "rmcp=off"];
 
 pub fn start(default_filter: &str) {
     let wanted = std::env::var(EnvFilter::DEFAULT_ENV).unwrap_or_else(|_| default_filter.into());
-    let filter = EnvFilter::new(format!("{CHATTY},{wanted},{}", SILENCED.join(",")));
     // Flattened, so that `org`, `repo` and `pull` are top-level keys on every line of a review.
     let json = json_subscriber::layer()
         .with_writer(std::io::stderr)
@@ -18,5 +17,10 @@ pub fn start(default_filter: &str) {
         .with_current_span(false)
         .with_span_list(false)
         .flatten_span_list_on_top_level(true);
-    tracing_subscriber::registry().with(filter).with(json).init();
+    tracing_subscriber::registry().with(log_filter(&wanted)).with(json).init();
+}
+
+/// What is wanted, less what must never be logged.
+pub fn log_filter(wanted: &str) -> EnvFilter {
+    EnvFilter::new(format!("{CHATTY},{wanted},{}", SILENCED.join(",")))
 }

@@ -65,7 +65,7 @@ impl Workspace {
     ) -> anyhow::Result<Arc<Worker>> {
         let hosted = Hosted {
             app: CentralApp::new(clients.github, keyring.opener()),
-            setups: Setups::new(config.review.clone()),
+            setups: Setups::new(config.terms(), keyring),
             public_url: config.public_url(),
         };
         let worker = Worker::start(worker::Config {

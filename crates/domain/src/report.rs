@@ -16,6 +16,8 @@ pub struct Report {
     pub max_comments: u32,
     pub show_cost: bool,
     pub waiver: Option<Waiver>,
+    /// The console's page of keys, when a key that is missing or has stopped stood in the way.
+    pub keys_page: Option<String>,
 }
 
 impl Report {
@@ -27,6 +29,7 @@ impl Report {
             max_comments: settings.max_comments,
             show_cost: settings.show_cost,
             waiver: None,
+            keys_page: None,
         }
     }
 

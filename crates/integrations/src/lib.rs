@@ -5,10 +5,14 @@ mod central_app;
 mod connector;
 mod error;
 pub mod installations;
+pub mod keys;
 pub mod repositories;
+pub mod settings;
 mod setups;
+mod terms;
 
 pub use central_app::{CentralApp, SavedApp};
 pub use connector::{Connector, ExistingApp, Ownership, Seen};
 pub use error::{Error, Result};
-pub use setups::Setups;
+pub use setups::{Chosen, Setups};
+pub use terms::Terms;

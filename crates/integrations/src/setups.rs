@@ -1,31 +1,92 @@
-//! The settings and provider keys that a worker reviews a hosted tenant's repository with.
+//! The worker's side of a tenant's keys: opening them for a review, and saying how they did.
 
-use domain::RepoId;
-use domain::settings::{Layer, Layers};
-use store::TenantTx;
+use std::collections::HashMap;
 
-use crate::Result;
+use accounts::mail::{Letter, Outbox};
+use domain::settings::Layers;
+use domain::{Failure, KeyId, RepoId};
+use store::secrets::{Keyring, Opener, ProviderKey};
+use store::{TenantTx, provider_keys};
+
+use crate::keys::kind_of;
+use crate::settings::Stack;
+use crate::{Error, Result, Terms};
 
 pub struct Setups {
-    /// The operator's `[review]` table.
-    base: Layer,
+    terms: Terms,
+    opener: Opener<ProviderKey>,
+    outbox: Outbox,
+}
+
+/// What a repository is reviewed with, short of its own file.
+pub struct Chosen {
+    pub layers: Layers,
+    /// All of the tenant's, so that each name is known. Only those in `opened` hold a key.
+    pub providers: Vec<llm::Provider>,
+    pub opened: HashMap<String, KeyId>,
+    /// Why there can be no review yet.
+    pub lack: Option<String>,
 }
 
 impl Setups {
-    /// The operator's own choice of provider or CLI is left out: a tenant reviews with its own keys.
-    pub fn new(mut base: Layer) -> Self {
-        let names_a_payer = ["cli", "provider", "model", "verifier_model", "fallback_model"];
-        base.0.retain(|key, _| !names_a_payer.contains(&key.as_str()));
-        Self { base }
+    pub fn new(terms: Terms, keyring: &Keyring) -> Self {
+        Self { terms, opener: keyring.opener(), outbox: Outbox::new(keyring) }
     }
 
-    /// The layers, least specific first, and the providers that they may name. With no provider,
-    /// the review is skipped as not set up.
-    pub async fn of_repository(
+    pub async fn of_repository(&self, tx: &mut TenantTx, repository: RepoId) -> Result<Chosen> {
+        let stack = Stack::read(tx, &self.terms, Some(repository)).await?;
+        let (layers, keys) = (stack.layers(), provider_keys::list(tx).await?);
+        // Settings that do not resolve are reported by the review, which resolves them again.
+        let settings = layers.resolve().unwrap_or_default();
+        let names: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
+        // The repository's file can name no other provider than these.
+        let usable = [settings.provider.as_deref(), settings.fallback(&names).and_then(|to| to.0)];
+
+        let (mut providers, mut opened) = (Vec::new(), HashMap::new());
+        for key in &keys {
+            let mut secret = None;
+            if usable.contains(&Some(&key.name)) {
+                secret = self.opener.open(tx, key.id).await?;
+                opened.insert(key.name.clone(), key.id);
+                // A key is replaced in one transaction, which may have ended since the list was read.
+                if secret.is_none() && !key.fingerprint.is_empty() {
+                    return Err(Error::refused("A key changed while it was being read."));
+                }
+            }
+            let base_url = key.base_url.as_deref().map(str::parse).transpose();
+            let base_url = base_url.map_err(|_| Error::refused("A key's address is damaged."))?;
+            providers.push(self.terms.provider(&key.name, kind_of(key)?, base_url, secret));
+        }
+        let lack = match keys.is_empty() {
+            true => Some("No model key is set up yet.".to_owned()),
+            false => crate::settings::lack(&settings, &keys).map(|(_, problem)| problem),
+        };
+        Ok(Chosen { layers, providers, opened, lack })
+    }
+
+    /// Records how a key did in a review. The first time it is found stopped, those who can mend it
+    /// get a mail that leads to `keys_page`.
+    pub async fn record_use(
         &self,
-        _tx: &mut TenantTx,
-        _repository: RepoId,
-    ) -> Result<(Layers, Vec<llm::Provider>)> {
-        Ok((Layers::from_iter([self.base.clone()]), Vec::new()))
+        tx: &mut TenantTx,
+        key: KeyId,
+        failure: Option<&Failure>,
+        keys_page: &str,
+    ) -> store::Result<()> {
+        provider_keys::record_use(tx, key, failure).await?;
+        let Some(failure) = failure.filter(|failure| failure.reason.stops_a_key()) else {
+            return Ok(());
+        };
+        for address in provider_keys::claim_mail(tx, key).await? {
+            let body = format!(
+                "A review could not use one of your organization's model keys.\n\n{failure}\n\n\
+                 You can replace the key here:\n\n{keys_page}\n\n\
+                 No more mail about it will come until it has worked again or been replaced.\n"
+            );
+            let letter =
+                Letter { subject: "A model key in Plumbline has stopped working".into(), body };
+            self.outbox.queue(tx, &address, letter).await?;
+        }
+        Ok(())
     }
 }

@@ -20,6 +20,7 @@ pub mod leases;
 pub mod links;
 pub mod memberships;
 mod notifications;
+pub mod open_pulls;
 pub mod organizations;
 pub mod paging;
 mod private_postgres;

@@ -1,5 +1,7 @@
 //! All that is known of a tenant's provider keys without opening one.
 
+use std::collections::HashMap;
+
 use chrono::{DateTime, Utc};
 use domain::{Failure, KeyId};
 use sqlx::types::Json;
@@ -46,10 +48,10 @@ pub async fn list(tx: &mut TenantTx) -> Result<Vec<SavedKey>> {
 }
 
 /// Each key's name, with the models that its provider listed.
-pub async fn models(tx: &mut TenantTx) -> Result<Vec<(String, Vec<String>)>> {
+pub async fn models(tx: &mut TenantTx) -> Result<HashMap<String, Vec<String>>> {
     let query =
         sqlx::query!("SELECT name, models FROM provider_keys WHERE org_id = $1", tx.org_id().0);
-    Ok(query.map(|row| (row.name, row.models)).fetch_all(tx.conn()).await?)
+    Ok(query.map(|row| (row.name, row.models)).fetch_all(tx.conn()).await?.into_iter().collect())
 }
 
 pub async fn add(tx: &mut TenantTx, key: &SavedKey, models: &[String]) -> Result<()> {
@@ -90,10 +92,7 @@ pub async fn record_use(tx: &mut TenantTx, id: KeyId, failure: Option<&Failure>)
              OR last_failure ->> 'reason' IS DISTINCT FROM $4)",
         tx.org_id().0,
         id.0,
-        failure
-            .map(serde_json::to_string)
-            .transpose()?
-            .map(|json| json.replace("\\u0000", "\\ufffd")),
+        failure.map(serde_json::to_string).transpose()?,
         failure.map(|failure| <&str>::from(failure.reason)),
     )
     .execute(tx.conn())

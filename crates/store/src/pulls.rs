@@ -109,11 +109,12 @@ pub async fn set_seen(
     tx: &mut TenantTx,
     id: PullRequestId,
     seen: &Seen,
+    title: &str,
     updated_at: DateTime<Utc>,
 ) -> Result<Option<DateTime<Utc>>> {
     let org = tx.org_id();
     let head_since = sqlx::query_scalar!(
-        "UPDATE pull_requests SET head = $3, base_ref = $4, draft = $5, open = $6,
+        "UPDATE pull_requests SET head = $3, base_ref = $4, draft = $5, open = $6, title = $8,
              head_since = CASE WHEN head = $3 THEN head_since ELSE $7 END
          WHERE org_id = $1 AND id = $2 RETURNING head_since",
         org.0,
@@ -123,6 +124,7 @@ pub async fn set_seen(
         seen.draft,
         seen.open,
         updated_at,
+        title.replace('\0', ""),
     );
     Ok(head_since.fetch_one(tx.conn()).await?)
 }

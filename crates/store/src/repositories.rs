@@ -47,6 +47,18 @@ pub async fn put(
     Ok(())
 }
 
+/// `None` also for one that the App can no longer reach.
+pub async fn find(tx: &mut TenantTx, id: RepoId) -> Result<Option<Repository>> {
+    let query = sqlx::query_as!(
+        Repository,
+        "SELECT id, owner, name FROM repositories
+         WHERE org_id = $1 AND id = $2 AND removed_at IS NULL",
+        tx.org_id().0,
+        id.0,
+    );
+    Ok(query.fetch_optional(tx.conn()).await?)
+}
+
 pub async fn installed(tx: &mut TenantTx, installation: InstallationId) -> Result<Vec<Repository>> {
     let query = sqlx::query_as!(
         Repository,

@@ -200,3 +200,13 @@ pub async fn any(tx: &mut TenantTx, repository: RepoId, number: u64) -> Result<b
     );
     Ok(any.fetch_one(tx.conn()).await?)
 }
+
+/// Whether a model has read any of the tenant's pull requests.
+pub async fn any_read(tx: &mut TenantTx) -> Result<bool> {
+    let query = sqlx::query_scalar!(
+        r#"SELECT EXISTS (SELECT FROM reviews WHERE org_id = $1 AND outcome IN ('complete', 'partial'))
+           AS "any!""#,
+        tx.org_id().0,
+    );
+    Ok(query.fetch_one(tx.conn()).await?)
+}

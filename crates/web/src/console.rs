@@ -6,7 +6,8 @@ use std::sync::Arc;
 use accounts::{Accounts, SessionLifetimes};
 use domain::Clock;
 use github::Github;
-use integrations::Connector;
+use integrations::keys::Keys;
+use integrations::{Connector, Terms};
 use ipnet::IpNet;
 use store::Db;
 use store::secrets::Keyring;
@@ -19,11 +20,17 @@ pub struct Config {
     /// The peers whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<IpNet>,
     pub sessions: SessionLifetimes,
+    pub terms: Terms,
 }
 
 impl Config {
     pub fn new(public_url: Url) -> Self {
-        Self { public_url, trusted_proxies: Vec::new(), sessions: SessionLifetimes::default() }
+        Self {
+            public_url,
+            trusted_proxies: Vec::new(),
+            sessions: SessionLifetimes::default(),
+            terms: Terms::default(),
+        }
     }
 
     pub(crate) fn is_https(&self) -> bool {
@@ -42,6 +49,7 @@ pub struct Services {
     pub clock: Clock,
     pub accounts: Accounts,
     pub connector: Connector,
+    pub keys: Keys,
 }
 
 impl Console {
@@ -50,7 +58,8 @@ impl Console {
         let accounts =
             Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone());
         let connector = Connector::new(db.clone(), github, keyring);
-        Self(Arc::new(Services { config, db, clock, accounts, connector }))
+        let keys = Keys::new(db.clone(), keyring, config.terms.clone());
+        Self(Arc::new(Services { config, db, clock, accounts, connector, keys }))
     }
 }
 

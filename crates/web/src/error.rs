@@ -108,6 +108,7 @@ impl From<integrations::Error> for WebError {
         use integrations::Error;
         match error {
             Error::Invalid { message, .. } | Error::Refused(message) => Self::Refused(message),
+            Error::TooMany { retry_after } => Self::TooMany { retry_after },
             Error::Github(error) => error.into(),
             Error::Store(error) => error.into(),
         }

@@ -1,10 +1,12 @@
 //! The meter's journal, over Postgres. A worker that has lost its lease spends and saves nothing.
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use async_trait::async_trait;
 use domain::{Failure, FailureKind, ReviewId, Usd};
 use llm::CallKey;
+use parking_lot::Mutex;
 use serde_json::Value;
 use store::calls;
 
@@ -14,11 +16,19 @@ pub struct Journal {
     lease: Lease,
     review: ReviewId,
     broken: AtomicBool,
+    key_results: Mutex<KeyResults>,
 }
+
+/// What failed, if anything, for each provider that was called.
+pub type KeyResults = BTreeMap<String, Option<Failure>>;
 
 impl Journal {
     pub fn new(lease: Lease, review: ReviewId) -> Self {
-        Self { lease, review, broken: AtomicBool::new(false) }
+        Self { lease, review, broken: AtomicBool::new(false), key_results: Mutex::default() }
+    }
+
+    pub fn key_results(&self) -> KeyResults {
+        self.key_results.lock().clone()
     }
 
     /// Whether a call was stopped by us and not by the provider, so that another try may do better.
@@ -37,6 +47,15 @@ impl Journal {
 
 #[async_trait]
 impl llm::Journal for Journal {
+    /// Calls run side by side, so one that got through does not clear a key that has stopped.
+    fn heard(&self, provider: &str, failure: Option<&Failure>) {
+        let mut results = self.key_results.lock();
+        let result = results.entry(provider.to_owned()).or_default();
+        if !result.as_ref().is_some_and(|earlier| earlier.reason.stops_a_key()) {
+            *result = failure.cloned();
+        }
+    }
+
     async fn saved(&self, key: &CallKey) -> Result<Option<Value>, Failure> {
         self.write(async {
             let mut tx = self.lease.db.tenant(self.lease.held.org).await?;

@@ -113,7 +113,7 @@ async fn record_open_heads(db: &Db, org: OrgId, repo: &Repo, id: RepoId) -> anyh
     let mut tx = db.tenant(org).await?;
     for now in &open {
         let pull = pulls::ensure(&mut tx, id, now.number).await?;
-        pulls::set_seen(&mut tx, pull, &seen(now), now.updated_at).await?;
+        pulls::set_seen(&mut tx, pull, &seen(now), &now.title, now.updated_at).await?;
     }
     repositories::set_polled(&mut tx, id, began).await?;
     Ok(tx.commit().await?)

@@ -16,8 +16,6 @@ use uuid::Uuid;
 
 pub use mailer::{MailConfig, Mailer};
 
-use crate::Result;
-
 /// Plain text.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Letter {
@@ -49,11 +47,11 @@ impl Outbox {
     }
 
     /// The letter is sent if the transaction commits.
-    pub async fn queue(&self, tx: &mut GlobalTx, to: &str, letter: Letter) -> Result<()> {
+    pub async fn queue(&self, tx: &mut GlobalTx, to: &str, letter: Letter) -> store::Result<()> {
         let id = Uuid::now_v7();
         let mail = serde_json::json!(Mail { to: to.to_owned(), letter });
         self.0.seal(tx, id, &mail.to_string().into()).await?;
-        Ok(jobs::enqueue(tx, &SendMail { id }).await?)
+        jobs::enqueue(tx, &SendMail { id }).await
     }
 }
 

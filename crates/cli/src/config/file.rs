@@ -115,6 +115,7 @@ pub struct Workspace {
     pub webhook_key_env: Option<String>,
     pub webhook_key_file: Option<PathBuf>,
     pub trusted_proxies: Vec<IpNet>,
+    pub allowed_provider_hosts: Vec<String>,
     pub session_idle_days: Option<NonZeroU16>,
     pub session_total_days: Option<NonZeroU16>,
 }

@@ -15,6 +15,8 @@ pub struct Workspace {
     pub master_key: Option<Secret>,
     pub webhook_key: Option<Secret>,
     pub trusted_proxies: Vec<IpNet>,
+    /// Hosts that a tenant's provider may be on, though they are private or speak plain HTTP.
+    pub allowed_provider_hosts: Vec<String>,
     pub sessions: SessionLifetimes,
 }
 
@@ -30,8 +32,13 @@ impl Config {
         self.server.public_url.clone().unwrap_or_else(|| local_url(self.server.listen))
     }
 
+    pub fn terms(&self) -> integrations::Terms {
+        integrations::Terms::new(self.review.clone(), self.workspace.allowed_provider_hosts.clone())
+    }
+
     pub fn console(&self) -> web::Config {
         web::Config {
+            terms: self.terms(),
             trusted_proxies: self.workspace.trusted_proxies.clone(),
             sessions: self.workspace.sessions,
             ..web::Config::new(self.public_url())

@@ -74,6 +74,7 @@ impl Reader<'_> {
             master_key: secret("master_key", table.master_key_env, table.master_key_file)?,
             webhook_key: secret("webhook_key", table.webhook_key_env, table.webhook_key_file)?,
             trusted_proxies: table.trusted_proxies,
+            allowed_provider_hosts: table.allowed_provider_hosts,
             sessions: SessionLifetimes {
                 idle: days(table.session_idle_days, usual.idle),
                 total: days(table.session_total_days, usual.total),

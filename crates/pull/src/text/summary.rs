@@ -67,6 +67,7 @@ impl Summary<'_> {
             self.facts(),
             untrusted::prose(result.outcome.message().unwrap_or_default()),
             untrusted::prose(&result.summary),
+            self.keys_page(),
             self.waiver(),
             self.way_out(),
             self.open_findings(),
@@ -80,6 +81,11 @@ impl Summary<'_> {
 
     fn blocking(&self) -> usize {
         self.ledger.open().filter(|finding| self.report.gate.is_blocking(finding)).count()
+    }
+
+    fn keys_page(&self) -> String {
+        let link = |page| format!("An admin can add or replace a key on [the Keys page]({page}).");
+        self.report.keys_page.as_ref().map(link).unwrap_or_default()
     }
 
     fn waiver(&self) -> String {

@@ -4,17 +4,16 @@ use std::time::Duration;
 
 use domain::{InstallationId, OrgId, SkipKind};
 use github::App;
-use integrations::{CentralApp, Setups};
+use integrations::{CentralApp, Chosen, Setups};
 use pull::Setup;
 use store::pulls::PullState;
 use store::{Db, TenantTx, installations, organizations};
 use url::Url;
 
+use super::keys::Keys;
 use super::{Tenant, Watch};
 
 const POLL_WITHOUT_WEBHOOK: Duration = Duration::from_secs(15);
-const NO_KEY: &str = "No model key is set up yet. An admin can add one in the Plumbline console, \
-                      and then comment `/review`.";
 
 pub struct Hosted {
     pub app: CentralApp,
@@ -28,7 +27,7 @@ impl Hosted {
         &self,
         tx: &mut TenantTx,
         pull: &PullState,
-    ) -> anyhow::Result<Option<Tenant>> {
+    ) -> anyhow::Result<Option<Tenant<'_>>> {
         let Some(org) = organizations::find(tx).await? else { return Ok(None) };
         let is_linked =
             installations::list(tx).await?.iter().any(|one| one.id == pull.installation);
@@ -37,12 +36,18 @@ impl Hosted {
             (_, false) => Some("The GitHub account is no longer connected."),
             _ => None,
         };
-        let (layers, providers) = self.setups.of_repository(tx, pull.repository.id).await?;
-        let skip = providers.is_empty().then(|| SkipKind::NotSetUp.because(NO_KEY));
+        let Chosen { layers, providers, opened, lack } =
+            self.setups.of_repository(tx, pull.repository.id).await?;
+        let skip = lack.map(|lack| {
+            SkipKind::NotSetUp
+                .because(format!("{lack} Comment `/review` once an admin has seen to it."))
+        });
+        let page = self.public_url.join(&format!("/o/{}/keys", org.slug))?;
         Ok(Some(Tenant {
             app: self.app.get(tx).await?.client,
             setup: Setup { layers, providers, skip },
             reviews_page: Some(self.public_url.join(&format!("/o/{}/reviews/", org.slug))?),
+            keys: Some(Keys { setups: &self.setups, opened, page }),
             name: org.slug,
             halted,
         }))

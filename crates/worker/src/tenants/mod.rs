@@ -4,6 +4,7 @@
 
 mod configured;
 mod hosted;
+mod keys;
 
 use std::collections::HashMap;
 use std::time::Duration;
@@ -25,12 +26,14 @@ pub enum Tenants {
 }
 
 /// What a turn on one pull request needs of its tenant.
-pub(crate) struct Tenant {
+pub(crate) struct Tenant<'a> {
     pub name: String,
     pub app: App,
     pub setup: Setup,
     /// Where the console shows the tenant's reviews. It ends in a slash.
     pub reviews_page: Option<Url>,
+    /// `None` where keys come from a config file.
+    pub keys: Option<keys::Keys<'a>>,
     /// Why nothing may be done here any more.
     pub halted: Option<&'static str>,
 }
@@ -58,7 +61,7 @@ impl Tenants {
         &self,
         tx: &mut TenantTx,
         pull: &PullState,
-    ) -> anyhow::Result<Option<Tenant>> {
+    ) -> anyhow::Result<Option<Tenant<'_>>> {
         match self {
             Self::Configured(orgs) => {
                 Ok(orgs.get(&tx.org_id()).map(|org| org.tenant(&pull.repository)))

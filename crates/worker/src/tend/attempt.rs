@@ -57,7 +57,7 @@ impl Turn<'_> {
         let tries = self.lease.held.tries;
         let ledger = self.state.ledger.clone();
 
-        let (report, ledger) = if let Some(skip) = prepared.skip(trigger) {
+        let (mut report, ledger) = if let Some(skip) = prepared.skip(trigger) {
             prepared.skipped(skip, ledger).await
         } else if paid_runs >= PAID_RUNS_AN_HOUR {
             let message = format!(
@@ -82,10 +82,13 @@ impl Turn<'_> {
             progress::save(self.lease, review.id, &Progress::Retrying { cause }).await;
             return Ok(Release::Retry(FIRST_RETRY * 3u32.pow(tries - 1)));
         }
+        let mut tx = self.lease.begin().await?;
+        if let Some(keys) = &self.tenant.keys {
+            keys.account_for(&mut tx, &journal.key_results(), &mut report).await?;
+        }
         review.report = Some(report);
         review.stage = Stage::Publishing;
         self.state.ledger = ledger;
-        let mut tx = self.lease.begin().await?;
         reviews::save(&mut tx, &self.state, &review).await?;
         tx.commit().await?;
 

@@ -98,7 +98,7 @@ struct Turn<'a> {
     worker: &'a Worker,
     lease: &'a Lease,
     pull: &'a Pull,
-    tenant: &'a Tenant,
+    tenant: &'a Tenant<'a>,
     wake: &'a Notify,
     inbox: Inbox<'a>,
     state: PullState,
@@ -193,7 +193,7 @@ impl Turn<'_> {
         }
         let mut tx = self.lease.begin().await?;
         self.state.head_since =
-            pulls::set_seen(&mut tx, self.state.id, &now_seen, now.updated_at).await?;
+            pulls::set_seen(&mut tx, self.state.id, &now_seen, &now.title, now.updated_at).await?;
         self.inbox.add_change(&mut tx).await?;
         tx.commit().await?;
         let left = self.state.seen.replace(now_seen).map(|before| before.target.head);

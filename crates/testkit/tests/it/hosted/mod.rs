@@ -2,9 +2,12 @@
 
 mod app;
 mod changes;
+mod checklist;
 mod github_sign_in;
+mod keys;
 mod linking;
 mod polling;
+mod settings;
 mod world;
 
 pub use world::{Hosted, Team};

@@ -40,6 +40,7 @@ pub struct Team {
 impl Hosted {
     /// Nothing listens there: test browsers hand their requests to the router.
     pub const PUBLIC_URL: &str = "https://plumbline.example";
+    pub const KEY: &str = "sk-Zq81mTenantsOwnKey7w4x";
     pub const LAPTOP_URL: &str = "http://localhost:8080";
 
     /// With an App that sends webhooks.
@@ -57,6 +58,7 @@ impl Hosted {
             (github.api_url(), github.web_url(), folder.path().join("plumbline.toml"));
         let text = format!(
             "[server]\nwork_dir = 'work'\npublic_url = '{public_url}'\n\
+             [workspace]\nallowed_provider_hosts = ['127.0.0.1']\n\
              [github]\napi_url = '{api_url}'\nweb_url = '{web_url}'\ncreations_per_minute = 0\n{config}"
         );
         fs::write(&file, text).unwrap();
@@ -189,6 +191,30 @@ impl Team {
         browser.submit(&format!("Install on {account} as {login}"), &[]).await;
         browser.submit(&format!("Authorize as {login}"), &[]).await;
         browser.submit(&format!("Connect {account}"), &[]).await
+    }
+
+    /// The owner saves [`Hosted::KEY`] for an OpenAI-compatible server.
+    pub async fn add_key(&mut self, name: &str, model: &ScriptedModel) -> &Page {
+        self.open("/keys/new?kind=openai-compatible").await;
+        let url = model.url();
+        let entries = [
+            ("API key", Hosted::KEY),
+            ("Base URL", url.as_str()),
+            ("Model", ScriptedModel::ID),
+            ("Name", name),
+        ];
+        self.owner.browser.submit("Check and save", &entries).await.shows("The key works")
+    }
+
+    /// The owner saves the settings page at `rest`.
+    pub async fn save(&mut self, rest: &str, entries: &[(&str, &str)]) -> &Page {
+        self.open(rest).await;
+        self.owner.browser.submit("Save settings", entries).await
+    }
+
+    /// The `rest` that is the shop's page.
+    pub fn shop(&self) -> String {
+        format!("/repositories/{}", self.repo.repository().id)
     }
 
     pub async fn repositories(&mut self) -> Vec<String> {

@@ -12,6 +12,7 @@ use super::words;
 use crate::access::OrgMember;
 use crate::forms::{Errors, Query};
 use crate::page::OrgPage;
+use crate::pages::checklist::Checklist;
 use crate::{Result, paths};
 
 const PAGE_SIZE: usize = 30;
@@ -20,6 +21,7 @@ const PAGE_SIZE: usize = 30;
 #[template(path = "reviews/list.html")]
 pub struct ListPage {
     page: OrgPage,
+    checklist: Option<Checklist>,
     input: Input,
     errors: Errors,
     repositories: Vec<(String, String)>,
@@ -67,7 +69,16 @@ pub async fn show(member: OrgMember, Query(input): Query<Input>) -> Result<ListP
     let link = |before, after| Input { before, after, ..input.clone() }.link(&member.org.slug);
     let newer = attempts.first().filter(|_| has_newer).map(|first| link(None, Some(first.id)));
     let older = attempts.last().filter(|_| has_older).map(|last| link(Some(last.id), None));
-    Ok(ListPage { page: member.page().await?, input, errors, repositories, attempts, newer, older })
+    Ok(ListPage {
+        checklist: Checklist::of(&member).await?,
+        page: member.page().await?,
+        input,
+        errors,
+        repositories,
+        attempts,
+        newer,
+        older,
+    })
 }
 
 impl Input {
