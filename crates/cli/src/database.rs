@@ -40,6 +40,25 @@ impl Database {
         self.private.is_some()
     }
 
+    /// Runs a server's work, and then closes. If the private Postgres dies, the process ends with
+    /// it, so that whatever restarts the one restarts the other.
+    pub async fn close_after<T>(
+        mut self,
+        work: impl Future<Output = anyhow::Result<T>>,
+    ) -> anyhow::Result<()> {
+        let died = async {
+            match &mut self.private {
+                Some(private) => private.died().await,
+                None => std::future::pending().await,
+            }
+        };
+        tokio::select! {
+            ended = work => ended?,
+            error = died => return Err(error.into()),
+        };
+        self.close().await
+    }
+
     pub async fn close(self) -> anyhow::Result<()> {
         if let Some(private) = self.private {
             private.stop().await?;

@@ -22,7 +22,7 @@ pub async fn run(config: &Config) -> anyhow::Result<ExitCode> {
         worker.take_over().await?;
     }
     let work = async { Ok(worker.run(shutdown.clone()).await?) };
-    tokio::try_join!(server::serve(listener, router, shutdown.clone()), work)?;
-    database.close().await?;
+    let listen = server::serve(listener, router, shutdown.clone());
+    database.close_after(async { tokio::try_join!(listen, work) }).await?;
     Ok(ExitCode::SUCCESS)
 }

@@ -23,7 +23,7 @@ pub async fn run(mut config: Config, place: Place) -> anyhow::Result<ExitCode> {
     );
     let clients = Clients::new(&config, Patience::default())?;
     let database = Database::open(&config).await?;
-    let db = &database.db;
+    let db = &database.db.clone();
     master_key::make_if_new(&config, db).await?;
     let keyring = master_key::open(&config, db).await?;
 
@@ -38,11 +38,9 @@ pub async fn run(mut config: Config, place: Place) -> anyhow::Result<ExitCode> {
     let link = if is_new { Some(console.accounts.operator_link().await?) } else { None };
     terminal::print(&greeting(&config, link)?)?;
 
-    tokio::try_join!(
-        server::serve(listener, router, shutdown.clone()),
-        Workspace::work(worker, db, mailer, shutdown.clone()),
-    )?;
-    database.close().await?;
+    let listen = server::serve(listener, router, shutdown.clone());
+    let work = Workspace::work(worker, db, mailer, shutdown);
+    database.close_after(async { tokio::try_join!(listen, work) }).await?;
     Ok(ExitCode::SUCCESS)
 }
 

@@ -1,5 +1,7 @@
 use std::fs;
 
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::json;
 use tempfile::TempDir;
 use testkit::{
@@ -55,6 +57,20 @@ async fn an_acknowledged_webhook_survives_kill_9_on_the_private_postgres() {
         listed.ends_with(&format!("acme/shop#1  {}  automatic  reviewed\n", pr.head().short())),
         "{listed}"
     );
+}
+
+#[tokio::test]
+async fn the_daemon_does_not_outlive_its_private_postgres() {
+    let (folder, github, model) =
+        (TempDir::new().unwrap(), FakeGithub::start().await, ScriptedModel::start().await);
+    write_config(folder.path(), &github, &model, "");
+    let mut server = Server::start(plumbline(folder.path()).args(SERVE));
+    server.url().await;
+
+    let pid = fs::read_to_string(folder.path().join("work/postgres/cluster/data/postmaster.pid"))
+        .unwrap();
+    kill(Pid::from_raw(pid.lines().next().unwrap().parse().unwrap()), Signal::SIGQUIT).unwrap();
+    assert_eq!(testkit::soon(server.child.wait()).await.unwrap().code(), Some(2));
 }
 
 #[tokio::test]

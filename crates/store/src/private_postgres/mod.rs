@@ -83,6 +83,14 @@ impl PrivatePostgres {
         &self.url
     }
 
+    /// Waits for the server to end without having been asked to.
+    pub async fn died(&mut self) -> Error {
+        self.server.wait().await.ok();
+        Error::PrivatePostgres(anyhow::anyhow!(
+            "it has stopped; postgres.log in its folder may say why"
+        ))
+    }
+
     /// Ends open sessions, and waits until the data is closed.
     pub async fn stop(mut self) -> Result<()> {
         self.ask_to_stop();
