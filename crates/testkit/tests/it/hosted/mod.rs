@@ -7,7 +7,9 @@ mod github_sign_in;
 mod keys;
 mod linking;
 mod polling;
+mod reviews;
 mod settings;
+mod status;
 mod world;
 
 pub use world::{Hosted, Team};
