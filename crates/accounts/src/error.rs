@@ -1,6 +1,4 @@
-//! Why a request about an account was not carried out. The first four are for its sender to read.
-
-use chrono::TimeDelta;
+//! Why a request about an account was not carried out. The first three are for its sender to read.
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -13,8 +11,6 @@ pub enum Error {
     Refused(String),
     #[error("the link has been used, has been replaced or has run out")]
     DeadLink,
-    #[error("too many attempts")]
-    TooMany { retry_after: TimeDelta },
     #[error(transparent)]
     Store(#[from] store::Error),
     #[error(transparent)]

@@ -10,7 +10,7 @@ use domain::UserId;
 use ipnet::Ipv6Net;
 use store::{GlobalTx, rate_limits};
 
-use crate::{Accounts, Caller, Email, Error, Result};
+use crate::{Accounts, Caller, Email, Result};
 
 /// After this many failures in a row, a factor is off until it is recovered.
 pub(crate) const MAX_STRAIGHT_FAILURES: i32 = 100;
@@ -78,10 +78,7 @@ impl Accounts {
         let now = self.clock.now();
         let mut tx = self.db.global().await?;
         for limit in limits {
-            let expiries = rate_limits::count(&mut tx, &limit.key, limit.window, now).await?;
-            if expiries.len() > limit.attempts {
-                return Err(Error::TooMany { retry_after: expiries[0] - now });
-            }
+            rate_limits::admit(&mut tx, &limit.key, limit.attempts, limit.window, now).await?;
         }
         Ok(tx)
     }

@@ -1,9 +1,9 @@
 //! A user's name and address, and the end of their account.
 
-use store::audit::Action;
+use store::audit::{self, Action};
 use store::links::{Link, Purpose};
 use store::secrets::{self, TotpSeed};
-use store::users;
+use store::{memberships, users};
 
 use crate::limits::Limit;
 use crate::mail::letters;
@@ -65,6 +65,8 @@ impl Accounts {
         if typed_email.parse::<Email>()?.as_str() != caller.user.email {
             return Err(Error::invalid("email", "That is not this account's address."));
         }
+        let memberships = memberships::of_user(&self.db, caller.user.id).await?;
+        let orgs = Vec::from_iter(memberships.iter().map(|of| of.org.id));
         let (mut tx, user) = self.begin_change(caller).await?;
         if user.is_operator {
             keep_an_operator(&mut tx, user.id).await?;
@@ -77,6 +79,8 @@ impl Accounts {
         })?;
         secrets::delete::<TotpSeed>(&mut tx, user.id).await?;
         self.record(&mut tx, caller, Action::DeleteAccount).await?;
+        let actor = self.actor(Some(&user), caller.ip);
+        audit::record_in_each(&mut tx, &orgs, &actor, Action::DeleteAccount).await?;
         self.outbox.queue(&mut tx, &user.email, letters::account_deleted()).await?;
         Ok(tx.commit().await?)
     }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use accounts::mail::Mailer;
+use accounts::mail::{Mailer, Outbox};
 use axum::Router;
 use domain::Clock;
 use ingest::{CentralSecret, Senders};
@@ -66,6 +66,7 @@ impl Workspace {
         let hosted = Hosted {
             app: CentralApp::new(clients.github, keyring.opener()),
             setups: Setups::new(config.terms(), keyring),
+            outbox: Outbox::new(keyring),
             public_url: config.public_url(),
         };
         let worker = Worker::start(worker::Config {

@@ -9,8 +9,6 @@ pub enum Error {
     Invalid { field: &'static str, message: String },
     #[error("{0}")]
     Refused(String),
-    #[error("too many attempts")]
-    TooMany { retry_after: chrono::TimeDelta },
     #[error(transparent)]
     Github(#[from] github::Error),
     #[error(transparent)]

@@ -1,10 +1,9 @@
-//! The worker's side of a tenant's keys: opening them for a review, and saying how they did.
+//! The worker's side of a tenant's keys: opening them for a review.
 
 use std::collections::HashMap;
 
-use accounts::mail::{Letter, Outbox};
 use domain::settings::Layers;
-use domain::{Failure, KeyId, RepoId};
+use domain::{KeyId, RepoId};
 use store::secrets::{Keyring, Opener, ProviderKey};
 use store::{TenantTx, provider_keys};
 
@@ -15,7 +14,6 @@ use crate::{Error, Result, Terms};
 pub struct Setups {
     terms: Terms,
     opener: Opener<ProviderKey>,
-    outbox: Outbox,
 }
 
 /// What a repository is reviewed with, short of its own file.
@@ -30,7 +28,7 @@ pub struct Chosen {
 
 impl Setups {
     pub fn new(terms: Terms, keyring: &Keyring) -> Self {
-        Self { terms, opener: keyring.opener(), outbox: Outbox::new(keyring) }
+        Self { terms, opener: keyring.opener() }
     }
 
     pub async fn of_repository(&self, tx: &mut TenantTx, repository: RepoId) -> Result<Chosen> {
@@ -62,31 +60,5 @@ impl Setups {
             false => crate::settings::lack(&settings, &keys).map(|(_, problem)| problem),
         };
         Ok(Chosen { layers, providers, opened, lack })
-    }
-
-    /// Records how a key did in a review. The first time it is found stopped, those who can mend it
-    /// get a mail that leads to `keys_page`.
-    pub async fn record_use(
-        &self,
-        tx: &mut TenantTx,
-        key: KeyId,
-        failure: Option<&Failure>,
-        keys_page: &str,
-    ) -> store::Result<()> {
-        provider_keys::record_use(tx, key, failure).await?;
-        let Some(failure) = failure.filter(|failure| failure.reason.stops_a_key()) else {
-            return Ok(());
-        };
-        for address in provider_keys::claim_mail(tx, key).await? {
-            let body = format!(
-                "A review could not use one of your organization's model keys.\n\n{failure}\n\n\
-                 You can replace the key here:\n\n{keys_page}\n\n\
-                 No more mail about it will come until it has worked again or been replaced.\n"
-            );
-            let letter =
-                Letter { subject: "A model key in Plumbline has stopped working".into(), body };
-            self.outbox.queue(tx, &address, letter).await?;
-        }
-        Ok(())
     }
 }

@@ -108,11 +108,30 @@ impl Actor {
 
 /// Adds to the organization's log.
 pub async fn record(tx: &mut TenantTx, actor: &Actor, event: impl Into<Event>) -> Result<()> {
+    let org = tx.org_id();
+    insert(tx, org, actor, &event.into()).await
+}
+
+/// Crosses tenants: adds to the log of each, in one transaction.
+pub async fn record_in_each(
+    tx: &mut GlobalTx,
+    orgs: &[OrgId],
+    actor: &Actor,
+    event: impl Into<Event>,
+) -> Result<()> {
     let event = event.into();
+    for &org in orgs {
+        tx.cross_into(Some(org)).await?;
+        insert(tx, org, actor, &event).await?;
+    }
+    tx.cross_into(None).await
+}
+
+async fn insert(tx: &mut GlobalTx, org: OrgId, actor: &Actor, event: &Event) -> Result<()> {
     sqlx::query!(
         "INSERT INTO audit_events (org_id, at, actor_id, actor_email, ip, action, subject, succeeded)
          VALUES ($1, $2, $3, $4, $5, $6, $7, $8)",
-        tx.org_id() as OrgId,
+        org as OrgId,
         actor.at,
         actor.user_id() as Option<UserId>,
         actor.user.as_ref().map(|user| &user.email),

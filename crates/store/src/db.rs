@@ -71,6 +71,14 @@ impl GlobalTx {
     pub async fn commit(self) -> Result<()> {
         Ok(self.0.commit().await?)
     }
+
+    /// For the rare change that must commit in several tenants at once. `None` leaves the last.
+    pub(crate) async fn cross_into(&mut self, org: Option<OrgId>) -> Result<()> {
+        let scope = org.map(|org| org.to_string()).unwrap_or_default();
+        let query = sqlx::query("SELECT set_config('app.org_id', $1, true)").bind(scope);
+        query.execute(self.conn()).await?;
+        Ok(())
+    }
 }
 
 /// A transaction over one tenant's rows. It also serves wherever a [`GlobalTx`] does.

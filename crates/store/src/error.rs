@@ -39,6 +39,8 @@ pub enum Error {
     Taken,
     #[error("an organization must keep an owner")]
     LastOwner,
+    #[error("too many attempts")]
+    TooMany { retry_after: chrono::TimeDelta },
     #[error(transparent)]
     Query(#[from] sqlx::Error),
     #[error(transparent)]

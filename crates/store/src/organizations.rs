@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use domain::OrgId;
 
 use crate::jobs::{self, DropMirrors};
+use crate::users::User;
 use crate::{Db, Result, TenantTx};
 
 #[derive(Debug, Clone)]
@@ -13,6 +14,13 @@ pub struct Organization {
     pub name: String,
     pub requires_mfa: bool,
     pub is_suspended: bool,
+}
+
+impl Organization {
+    /// Whether its pages would let this member in.
+    pub fn is_open_to(&self, member: &User) -> bool {
+        !self.is_suspended && (!self.requires_mfa || member.has_second_factor())
+    }
 }
 
 /// The organization with this slug, in any letter case. It is created if there is none.
@@ -123,6 +131,10 @@ pub async fn set_requires_mfa(tx: &mut TenantTx, required: bool) -> Result<()> {
 /// Its running reviews stop, and a worker is asked to drop its mirrors.
 pub async fn delete(tx: &mut TenantTx) -> Result<()> {
     let org = tx.org_id();
+    // A webhook holds this row before a pull request's. Taking them the other way round deadlocks.
+    sqlx::query!("SELECT id FROM organizations WHERE id = $1 FOR UPDATE", org.0)
+        .fetch_optional(tx.conn())
+        .await?;
     crate::leases::interrupt(tx, None).await?;
     sqlx::query!("DELETE FROM organizations WHERE id = $1", org.0).execute(tx.conn()).await?;
     sqlx::query(

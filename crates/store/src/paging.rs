@@ -13,10 +13,16 @@ use crate::{GlobalTx, Result};
 const PAGE_ROWS: usize = 50;
 
 /// Which page. With neither id, the newest.
-#[derive(Debug, Clone, Copy, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 pub struct Cursor<Id> {
     pub before: Option<Id>,
     pub after: Option<Id>,
+}
+
+impl<Id> Default for Cursor<Id> {
+    fn default() -> Self {
+        Self { before: None, after: None }
+    }
 }
 
 #[derive(Debug)]
@@ -46,20 +52,28 @@ where
         query.push(" LIMIT ").push(PAGE_ROWS + 1);
         // The best index depends on the values, so Postgres must not settle on one plan.
         let mut rows = query.build().persistent(false).fetch_all(tx.conn()).await?;
-        let has_more = rows.len() > PAGE_ROWS;
-        rows.truncate(PAGE_ROWS);
+        if self.after.is_some() {
+            rows.reverse();
+        }
+        let rows = rows.iter().map(|row| Ok((row.try_get("id")?, T::from_row(row)?)));
+        Ok(self.slice(rows.collect::<Result<_>>()?, PAGE_ROWS))
+    }
+
+    /// `rows` are newest first. One beyond `size` only tells that there is more in the direction
+    /// of travel.
+    pub(crate) fn slice<T>(self, mut rows: Vec<(Id, T)>, size: usize) -> Slice<T, Id> {
+        let has_more = rows.len() > size;
+        if has_more {
+            rows.remove(if self.after.is_some() { 0 } else { size });
+        }
         let (has_newer, has_older) = match self.after {
-            Some(_) => {
-                rows.reverse();
-                (has_more, true)
-            }
+            Some(_) => (has_more, true),
             None => (self.before.is_some(), has_more),
         };
-        let id = |row: Option<&PgRow>| row.map(|row| row.try_get("id")).transpose();
-        Ok(Slice {
-            newer: id(rows.first().filter(|_| has_newer))?,
-            older: id(rows.last().filter(|_| has_older))?,
-            rows: rows.iter().map(T::from_row).collect::<Result<_, _>>()?,
-        })
+        Slice {
+            newer: rows.first().filter(|_| has_newer).map(|(id, _)| *id),
+            older: rows.last().filter(|_| has_older).map(|(id, _)| *id),
+            rows: rows.into_iter().map(|(_, row)| row).collect(),
+        }
     }
 }

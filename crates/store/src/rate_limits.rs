@@ -5,16 +5,17 @@
 use chrono::{DateTime, TimeDelta, Utc};
 use sha2::{Digest, Sha256};
 
-use crate::{GlobalTx, Result};
+use crate::{Error, GlobalTx, Result};
 
-/// Counts an attempt. Returns when each one that counts will stop counting, earliest first.
-/// The key stays locked until the transaction ends: roll it back to refuse the attempt.
-pub async fn count(
+/// Counts an attempt, or fails with [`Error::TooMany`] if the window holds `most` already. The key
+/// stays locked until the transaction ends, and an attempt counts only if that commits.
+pub async fn admit(
     tx: &mut GlobalTx,
     key: &str,
+    most: usize,
     window: TimeDelta,
     now: DateTime<Utc>,
-) -> Result<Vec<DateTime<Utc>>> {
+) -> Result<()> {
     let query = sqlx::query_scalar!(
         "INSERT INTO rate_limits (key_hash, expiries) VALUES ($1, ARRAY[$3::timestamptz])
          ON CONFLICT (key_hash) DO UPDATE
@@ -24,7 +25,11 @@ pub async fn count(
         now,
         now + window,
     );
-    Ok(query.fetch_one(tx.conn()).await?)
+    let expiries = query.fetch_one(tx.conn()).await?;
+    if expiries.len() > most {
+        return Err(Error::TooMany { retry_after: expiries[0] - now });
+    }
+    Ok(())
 }
 
 /// Takes back the latest attempt.

@@ -96,7 +96,6 @@ impl From<accounts::Error> for WebError {
         match error {
             Error::Invalid { message, .. } | Error::Refused(message) => Self::Refused(message),
             Error::DeadLink => Self::DeadLink,
-            Error::TooMany { retry_after } => Self::TooMany { retry_after },
             Error::Store(error) => error.into(),
             Error::Other(error) => error.into(),
         }
@@ -108,9 +107,17 @@ impl From<integrations::Error> for WebError {
         use integrations::Error;
         match error {
             Error::Invalid { message, .. } | Error::Refused(message) => Self::Refused(message),
-            Error::TooMany { retry_after } => Self::TooMany { retry_after },
             Error::Github(error) => error.into(),
             Error::Store(error) => error.into(),
+        }
+    }
+}
+
+impl From<store::Error> for WebError {
+    fn from(error: store::Error) -> Self {
+        match error {
+            store::Error::TooMany { retry_after } => Self::TooMany { retry_after },
+            error => Self::Internal(error.into()),
         }
     }
 }
@@ -133,4 +140,4 @@ macro_rules! internal {
     )*};
 }
 
-internal!(anyhow::Error, store::Error, tower_sessions::session::Error);
+internal!(anyhow::Error, tower_sessions::session::Error);

@@ -66,9 +66,7 @@ impl TryFrom<integrations::Error> for Errors {
             integrations::Error::Invalid { field, message } => {
                 Ok(Self::default().with(field, message))
             }
-            integrations::Error::Store(_) | integrations::Error::TooMany { .. } => {
-                Err(error.into())
-            }
+            integrations::Error::Store(error) => Err(error.into()),
             error => Ok(Self { general: Some(error.to_string()), ..Self::default() }),
         }
     }

@@ -59,6 +59,10 @@ pub fn organization(slug: &str) -> String {
     format!("/o/{slug}")
 }
 
+pub fn leave(slug: &str) -> String {
+    format!("{ORGANIZATIONS}/leave/{slug}")
+}
+
 pub fn reviews(slug: &str) -> String {
     format!("/o/{slug}/reviews")
 }

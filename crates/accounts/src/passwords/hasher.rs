@@ -12,6 +12,8 @@ use secrecy::{ExposeSecret, SecretString};
 use tokio::sync::Semaphore;
 
 const AT_ONCE: usize = 4;
+/// Stands in where there is no hash. It costs what [`hash`] makes, and its bytes are all zero.
+const DECOY: &str = "$argon2id$v=19$m=19456,t=2,p=1$AAAAAAAAAAAAAAAAAAAAAA$AAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA";
 
 pub(crate) struct Hasher(Arc<Semaphore>);
 
@@ -33,18 +35,19 @@ impl Hasher {
         password: SecretString,
         stored: Option<String>,
     ) -> Result<Option<String>> {
-        self.run(move || {
-            let Some(stored) = stored else { return hash(&password).map(|_| None) };
-            let parsed = PasswordHash::new(&stored)?;
-            if Argon2::default()
-                .verify_password(password.expose_secret().as_bytes(), &parsed)
-                .is_err()
-            {
-                return Ok(None);
+        let parsed = PasswordHash::new(stored.as_deref().unwrap_or(DECOY))?;
+        let (cost, is_outdated) = (parsed.params.to_string(), is_outdated(&parsed)?);
+        let compare = move || {
+            let bytes = password.expose_secret().as_bytes();
+            let is_right = Argon2::default().verify_password(bytes, &parsed).is_ok();
+            match stored.filter(|_| is_right) {
+                Some(_) if is_outdated => hash(&password).map(Some),
+                stored => Ok(stored),
             }
-            Ok(Some(if is_outdated(&parsed)? { hash(&password)? } else { stored }))
-        })
-        .await
+        };
+        let to_keep = self.run(compare).await?;
+        tracing::debug!(cost, "compared a password");
+        Ok(to_keep)
     }
 
     async fn run<T: Send + 'static>(

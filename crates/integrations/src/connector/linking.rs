@@ -6,14 +6,14 @@
 //! Invariant: nothing is linked without an [`Ownership`] that names it, and only GitHub's answers
 //! to that token make one.
 
-use chrono::TimeDelta;
+use chrono::{DateTime, TimeDelta, Utc};
 use domain::{InstallationId, OrgId, UserId};
 use futures::{StreamExt, TryStreamExt, stream};
 use github::Person;
 use serde::{Deserialize, Serialize};
 use store::audit::{self, Action, Actor};
 use store::jobs::{self, Reconcile};
-use store::{handoffs, installations};
+use store::{handoffs, installations, rate_limits};
 
 use super::Connector;
 use crate::installations::{refresh, release, row};
@@ -21,6 +21,7 @@ use crate::{Error, Result};
 
 const HANDOFF_LIFETIME: TimeDelta = TimeDelta::days(7);
 const QUESTIONS_AT_ONCE: usize = 8;
+const REFRESHES_AN_HOUR: usize = 20;
 
 /// What GitHub said of one person. Keep it on the server, for one browser and a few minutes.
 #[derive(Serialize, Deserialize)]
@@ -82,7 +83,13 @@ impl Connector {
     }
 
     /// Lists the tenant's repositories again now, for someone who has just changed them.
-    pub async fn refresh(&self, org: OrgId) -> Result<()> {
+    ///
+    /// It starts a poll, and may draw on the allowance that GitHub gives the App for all tenants.
+    pub async fn refresh(&self, org: OrgId, now: DateTime<Utc>) -> Result<()> {
+        let (mut tx, counter) = (self.db.global().await?, format!("refresh of {org}"));
+        rate_limits::admit(&mut tx, &counter, REFRESHES_AN_HOUR, TimeDelta::hours(1), now).await?;
+        tx.commit().await?;
+
         let app = self.client().await?;
         let linked = installations::list(&mut self.db.tenant(org).await?).await?;
         for installation in &linked {

@@ -18,7 +18,7 @@ use super::{Keys, subject};
 use crate::{Error, Result, Terms};
 
 const CHECKS_AN_HOUR: usize = 20;
-/// Less than the console gives a request.
+/// Less than a proxy in front is likely to give a request.
 const PATIENCE: Duration = Duration::from_secs(25);
 const MAX_KEY_BYTES: usize = 16 << 10;
 const MAX_MODELS: usize = 1000;
@@ -127,11 +127,8 @@ impl Keys {
         let mut tx = self.db.global().await?;
         for who in actor.user.iter().map(|user| user.id.0).chain([org.0]) {
             let counter = format!("key check by {who}");
-            let expiries =
-                rate_limits::count(&mut tx, &counter, TimeDelta::hours(1), actor.at).await?;
-            if expiries.len() > CHECKS_AN_HOUR {
-                return Err(Error::TooMany { retry_after: expiries[0] - actor.at });
-            }
+            rate_limits::admit(&mut tx, &counter, CHECKS_AN_HOUR, TimeDelta::hours(1), actor.at)
+                .await?;
         }
         Ok(tx.commit().await?)
     }

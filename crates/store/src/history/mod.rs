@@ -13,7 +13,10 @@ use serde::Serialize;
 pub use detail::{Detail, Turn, detail};
 pub use work::{Trouble, Work, troubles, work};
 
+use crate::paging::{Cursor, Slice};
 use crate::{Result, TenantTx};
+
+const PAGE_ROWS: usize = 30;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Attempt {
@@ -79,9 +82,12 @@ pub struct Filter {
     pub status: Option<Status>,
     /// In any letter case.
     pub author: Option<String>,
-    pub older_than: Option<ReviewId>,
-    /// The list then holds the attempts just after this one, and not the newest of all.
-    pub newer_than: Option<ReviewId>,
+    pub cursor: Cursor<ReviewId>,
+}
+
+pub async fn page(tx: &mut TenantTx, filter: &Filter) -> Result<Slice<Attempt, ReviewId>> {
+    let attempts = list(tx, filter, PAGE_ROWS as u32 + 1).await?;
+    Ok(filter.cursor.slice(attempts.into_iter().map(|one| (one.id, one)).collect(), PAGE_ROWS))
 }
 
 /// Newest first.
@@ -119,8 +125,8 @@ pub async fn list(tx: &mut TenantTx, filter: &Filter, limit: u32) -> Result<Vec<
         filter.number.map(|number| number as i64),
         filter.status as Option<Status>,
         filter.author,
-        filter.older_than.map(|id| id.0),
-        filter.newer_than.map(|id| id.0),
+        filter.cursor.before.map(|id| id.0),
+        filter.cursor.after.map(|id| id.0),
         i64::from(limit),
     )
     .map(|row| Attempt {

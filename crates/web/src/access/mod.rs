@@ -14,7 +14,7 @@ use domain::Role;
 use store::audit::{self, Action, Actor};
 use store::users::User;
 
-pub use organization::{OrgAdmin, OrgMember, OrgOwner};
+pub use organization::{OrgAdmin, OrgMember, OrgOwner, OrgPath};
 pub use visitor::Visitor;
 
 use crate::{Console, Result, WebError, paths};

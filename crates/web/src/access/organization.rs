@@ -26,8 +26,19 @@ pub struct OrgAdmin(pub(super) OrgMember);
 pub struct OrgOwner(pub(super) OrgMember);
 
 #[derive(Deserialize)]
-struct OrgPath {
+pub struct OrgPath {
     slug: String,
+}
+
+impl SignedIn {
+    /// It says only that they belong. Whether they may enter is for [`OrgMember`] to say.
+    pub async fn membership(&self, path: &OrgPath) -> Result<Membership> {
+        let mut all = memberships::of_user(&self.db, self.user().id).await?.into_iter();
+        match all.find(|of| of.org.slug.eq_ignore_ascii_case(&path.slug)) {
+            Some(membership) => Ok(membership),
+            None => self.deny().await,
+        }
+    }
 }
 
 impl OrgMember {
@@ -41,14 +52,8 @@ impl OrgMember {
 
     async fn at_least(needed: Role, visitor: Visitor, parts: &mut Parts) -> Result<Self> {
         let signed_in = SignedIn::admit(visitor, parts).await?;
-        let Path(OrgPath { slug }) = Path::from_request_parts(parts, &()).await?;
-        let mut memberships =
-            memberships::of_user(&signed_in.db, signed_in.user().id).await?.into_iter();
-        let Some(Membership { org, role }) =
-            memberships.find(|of| of.org.slug.eq_ignore_ascii_case(&slug))
-        else {
-            return signed_in.deny().await;
-        };
+        let Path(path) = Path::from_request_parts(parts, &()).await?;
+        let Membership { org, role } = signed_in.membership(&path).await?;
         if org.is_suspended {
             let reason = suspension_reason(&mut signed_in.db.tenant(org.id).await?).await?;
             return Err(WebError::Forbidden(format!(

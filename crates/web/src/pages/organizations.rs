@@ -6,6 +6,7 @@ use axum::response::Response;
 use serde::Deserialize;
 use store::invitations::Invitation;
 use store::memberships::{self, Membership};
+use store::users::User;
 
 use crate::access::SignedIn;
 use crate::forms::{Errors, Form, rejected};
@@ -22,6 +23,7 @@ pub fn routes(routes: &mut Routes) {
 #[template(path = "organization/list.html")]
 struct ListPage {
     page: Page,
+    user: User,
     memberships: Vec<Membership>,
     invitations: Vec<Invitation>,
 }
@@ -29,7 +31,7 @@ struct ListPage {
 async fn list(me: SignedIn) -> Result<ListPage> {
     let memberships = memberships::of_user(&me.db, me.user().id).await?;
     let invitations = me.accounts.invitations_to(me.user()).await?;
-    Ok(ListPage { page: me.page().await?, memberships, invitations })
+    Ok(ListPage { page: me.page().await?, user: me.user().clone(), memberships, invitations })
 }
 
 #[derive(Default, Deserialize)]

@@ -85,7 +85,7 @@ async fn list(member: OrgMember, Query(Search { q, from }): Query<Search>) -> Re
 }
 
 async fn refresh(admin: OrgAdmin) -> Result<Response> {
-    admin.connector.refresh(admin.org.id).await?;
+    admin.connector.refresh(admin.org.id, admin.clock.now()).await?;
     admin.done("GitHub has been asked again.", &paths::repositories(&admin.org.slug)).await
 }
 

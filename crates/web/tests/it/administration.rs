@@ -1,6 +1,7 @@
 use axum::http::StatusCode;
-use domain::Role;
+use domain::{Repository, Request, Role};
 use store::jobs::{self, DropMirrors, Queue, Reconcile};
+use store::{deliveries, repositories, requests};
 use web::paths;
 
 use crate::people::acme;
@@ -103,4 +104,28 @@ async fn every_tenant_table_is_emptied_with_its_organization() {
         WHERE attname = 'org_id' AND relkind IN ('r', 'p') AND c.oid NOT IN (TABLE emptied)";
     site.execute("CREATE TABLE forgotten (org_id uuid NOT NULL)").await;
     assert_eq!(site.query(left_behind).await, ["forgotten"]);
+}
+
+#[tokio::test]
+async fn deleting_waits_for_a_webhook_that_is_being_recorded() {
+    let (site, org, mut olive) = acme().await;
+    let shop = Repository { id: 1.into(), owner: "acme".into(), name: "shop".into() };
+    let change = Request::Changed { hint: None };
+    let mut tx = site.console.db.tenant(org.id).await.unwrap();
+    repositories::put(&mut tx, 7.into(), &[&shop]).await.unwrap();
+    requests::send(&mut tx, shop.id, 1, &change).await.unwrap();
+    tx.commit().await.unwrap();
+
+    let mut tx = site.console.db.tenant(org.id).await.unwrap();
+    deliveries::record(&mut tx, "guid").await.unwrap();
+    let webhook = async {
+        let blocked = "SELECT '' FROM pg_stat_activity
+                       WHERE datname = current_database() AND wait_event_type = 'Lock'";
+        while site.query(blocked).await.is_empty() {}
+        requests::send(&mut tx, shop.id, 1, &change).await.unwrap();
+        tx.commit().await.unwrap();
+    };
+    let (page, ()) =
+        tokio::join!(olive.browser.post("/o/acme/admin/delete", &[("name", "Acme")]), webhook);
+    page.shows("Acme is deleted.");
 }

@@ -1,12 +1,7 @@
-use std::io::{Read, Seek};
-use std::sync::Arc;
-use std::thread;
-
 use testkit::TestConsole;
-use tracing_subscriber::prelude::*;
-use tracing_subscriber::{filter, fmt};
 use web::paths;
 
+use crate::logs;
 use crate::steps::*;
 
 #[tokio::test]
@@ -60,13 +55,7 @@ async fn the_service_cannot_edit_either_log() {
 
 #[tokio::test]
 async fn neither_the_log_nor_the_database_ever_holds_a_password_token_code_or_key() {
-    // A scoped subscriber misses the call sites that another test's thread reaches first.
-    let (log, this_test) = (Arc::new(tempfile::tempfile().unwrap()), thread::current().id());
-    let everything_here =
-        filter::dynamic_filter_fn(move |_, _| thread::current().id() == this_test);
-    tracing_subscriber::registry()
-        .with(fmt::layer().with_writer(log.clone()).with_filter(everything_here))
-        .init();
+    logs::start();
     let site = TestConsole::start().await;
     let dump = "SELECT query_to_xml(format('SELECT t::text FROM %I.%I t', schemaname, tablename), false, false, '')::text
                 FROM pg_tables WHERE schemaname IN ('public', 'graphile_worker')";
@@ -99,8 +88,7 @@ async fn neither_the_log_nor_the_database_ever_holds_a_password_token_code_or_ke
     ada.browser.submit("Reset password", &[("New password", NEW_PASSWORD)]).await.shows("is reset");
     stored += &site.query(dump).await.concat();
 
-    let mut logged = String::new();
-    (&*log).rewind().and_then(|()| (&*log).read_to_string(&mut logged)).unwrap();
+    let logged = logs::finish();
     assert!(logged.contains(paths::FINISH_RESET) && stored.contains("queued-mail"));
     for secret in secrets {
         for form in [secret.replace(' ', "+"), hex::encode(&secret), secret] {

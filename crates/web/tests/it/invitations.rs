@@ -144,13 +144,19 @@ async fn an_invitation_dies_with_its_senders_right_to_give_it() {
 }
 
 #[tokio::test]
-async fn inviting_an_owner_takes_a_step_up_that_keeps_what_was_typed() {
+async fn inviting_an_admin_or_an_owner_takes_a_step_up_that_keeps_what_was_typed() {
     let (site, _, mut olive) = acme().await;
+    for role in ["Admin", "Owner"] {
+        site.console.clock.advance(TimeDelta::minutes(10));
+        assert_eq!(ask(&mut olive, "nia+ops@example.com", role).await.path(), paths::STEP_UP);
+        assert!(site.mail().await.is_empty());
+        olive.browser.submit("Confirm", &[("Password", TestConsole::PASSWORD)]).await;
+        let page = olive.browser.submit("Send invitation", &[]).await;
+        page.shows(&format!("nia+ops@example.com {role}"));
+        assert_eq!(site.mail().await.len(), 1);
+    }
     site.console.clock.advance(TimeDelta::minutes(10));
-    assert_eq!(ask(&mut olive, "nia+ops@example.com", "Owner").await.path(), paths::STEP_UP);
-    assert!(site.mail().await.is_empty());
-    olive.browser.submit("Confirm", &[("Password", TestConsole::PASSWORD)]).await;
-    olive.browser.submit("Send invitation", &[]).await.shows("nia+ops@example.com Owner");
+    ask(&mut olive, "ned@example.com", "Member").await.shows("An invitation is on its way");
 }
 
 #[tokio::test]

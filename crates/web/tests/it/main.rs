@@ -10,6 +10,7 @@ mod chromium;
 mod components;
 mod invitations;
 mod limits;
+mod logs;
 mod mail;
 mod operator_pages;
 mod operators;

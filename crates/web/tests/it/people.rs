@@ -76,8 +76,8 @@ async fn the_last_owner_stays_until_there_is_another() {
     set_role(&mut olive, "olive", "Admin").await.shows("must keep an owner");
     let remove = format!("/o/acme/people/{}/remove", olive.user.id);
     olive.browser.post(&remove, &[]).await.shows("must keep an owner");
-    olive.browser.post("/o/acme/people/leave", &[]).await.shows("must keep an owner");
-    olive.browser.open("/o/acme/people/leave").await.shows("You are its only owner");
+    olive.browser.post("/organizations/leave/acme", &[]).await.shows("must keep an owner");
+    olive.browser.open("/organizations/leave/acme").await.shows("You are its only owner");
     olive.browser.open("/o/acme/audit?outcome=denied").await.shows("Tried to leave");
 
     set_role(&mut olive, "mel", "Owner").await;
@@ -97,8 +97,9 @@ async fn two_owners_acting_at_once_leave_one_owner() {
             "INSERT INTO memberships VALUES ('{org_id}', '{otto_id}', 'owner', now())"
         ))
         .await;
-        let against = |other: &Person| {
-            format!("/o/org{n}/people/{}", action.replace("{}", &other.user.id.to_string()))
+        let against = |other: &Person| match action {
+            "leave" => format!("/organizations/leave/org{n}"),
+            _ => format!("/o/org{n}/people/{}", action.replace("{}", &other.user.id.to_string())),
         };
         let (against_otto, against_olive) = (against(&otto), against(&olive));
         let (one, other) = tokio::join!(
@@ -109,5 +110,32 @@ async fn two_owners_acting_at_once_leave_one_owner() {
         let owners =
             format!("SELECT '' FROM memberships WHERE org_id = '{org_id}' AND role = 'owner'");
         assert_eq!(site.query(&owners).await.len(), 1, "{action}");
+    }
+}
+
+#[tokio::test]
+async fn someone_who_is_shut_out_can_still_leave_and_the_last_owner_is_told_whom_to_ask() {
+    let (site, org, mut olive) = acme().await;
+    for (name, shut) in [("mel", "requires_mfa = true"), ("max", "suspended_at = now()")] {
+        let mut browser = site.member(name, &org, Role::Member).await.browser;
+        site.execute(&format!("UPDATE organizations SET {shut}")).await;
+        browser.open(paths::ORGANIZATIONS).await;
+        browser.follow("Leave Acme").await;
+        browser.submit("Leave organization", &[]).await.shows("You have left Acme.");
+        assert_eq!(browser.open("/o/acme").await.status, StatusCode::NOT_FOUND);
+    }
+    for path in ["/organizations/leave/acme", paths::DELETE_ACCOUNT] {
+        olive.browser.open(path).await.shows("ask the service's operator");
+    }
+}
+
+#[tokio::test]
+async fn the_page_for_leaving_tells_an_outsider_nothing() {
+    let (site, _, _) = acme().await;
+    let mut rita = site.person("rita").await.browser;
+    for method in [Method::GET, Method::POST] {
+        let real = rita.fetch(method.clone(), "/organizations/leave/acme", &[]).await;
+        let made_up = rita.fetch(method, "/organizations/leave/nobody", &[]).await;
+        assert_eq!((real.status, real.body), (StatusCode::NOT_FOUND, made_up.body));
     }
 }

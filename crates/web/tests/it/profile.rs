@@ -153,3 +153,21 @@ async fn github_cannot_be_removed_while_it_is_the_only_way_in() {
     site.console.accounts.unlink_github(&caller(&site, &ada).await).await.unwrap();
     assert!(caller(&site, &ada).await.user.github_id.is_none());
 }
+
+#[tokio::test]
+async fn a_deleted_account_is_on_record_in_each_of_its_organizations_and_no_other() {
+    let site = TestConsole::start().await;
+    let mut olive = site.person("olive").await;
+    let mut ada = site.member("ada", &site.organization("Acme", &olive).await, Role::Admin).await;
+    site.organization("Other", &olive).await;
+    let own = site.organization("Own", &ada).await;
+    let logged = "SELECT slug || ' ' || actor_email FROM audit_events
+                  JOIN organizations o ON o.id = org_id WHERE action = 'delete_account' ORDER BY 1";
+    ada.browser.post(paths::DELETE_ACCOUNT, &[("email", ADA)]).await.shows("the only owner");
+    assert_eq!(site.query(logged).await, [""; 0]);
+
+    site.member("bob", &own, Role::Owner).await;
+    ada.browser.post(paths::DELETE_ACCOUNT, &[("email", ADA)]).await.shows("is deleted");
+    assert_eq!(site.query(logged).await, ["acme ada@example.com", "own ada@example.com"]);
+    olive.browser.open("/o/acme/audit").await.shows("Deleted their account");
+}

@@ -179,3 +179,27 @@ async fn closed_sign_ups_make_no_account_even_from_an_earlier_link() {
     operator.browser.submit("Save", &[("Anyone can sign up", "on")]).await;
     finish(&mut early, PASSWORD).await.shows("Welcome");
 }
+
+#[tokio::test]
+async fn a_wrong_password_costs_one_hash_of_one_strength_whatever_the_address_is() {
+    let site = TestConsole::start().await;
+    for name in ["ada", "locked", "passwordless"] {
+        site.person(name).await;
+    }
+    site.execute(
+        "UPDATE users SET password_failures = 100 WHERE name = 'locked';
+         UPDATE users SET password_hash = NULL WHERE name = 'passwordless'",
+    )
+    .await;
+    let mut work = Vec::new();
+    for name in ["ada", "locked", "passwordless", "nobody"] {
+        crate::logs::start();
+        let email = format!("{name}@example.com");
+        sign_in(&mut site.browser(), &email, NEW_PASSWORD).await.shows(MISMATCH);
+        let log = crate::logs::finish();
+        let hashes = log.lines().filter_map(|line| line.split_once("compared a password "));
+        work.push(Vec::from_iter(hashes.map(|(_, cost)| cost.to_owned())));
+    }
+    assert_eq!(work[0].len(), 1);
+    assert!(work.iter().all(|hashes| *hashes == work[0]), "{work:?}");
+}

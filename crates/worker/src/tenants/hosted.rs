@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use accounts::mail::Outbox;
 use domain::{InstallationId, OrgId, SkipKind};
 use github::App;
 use integrations::{CentralApp, Chosen, Setups};
@@ -18,6 +19,7 @@ const POLL_WITHOUT_WEBHOOK: Duration = Duration::from_secs(15);
 pub struct Hosted {
     pub app: CentralApp,
     pub setups: Setups,
+    pub outbox: Outbox,
     /// Where people reach the console.
     pub public_url: Url,
 }
@@ -47,7 +49,7 @@ impl Hosted {
             app: self.app.get(tx).await?.client,
             setup: Setup { layers, providers, skip },
             reviews_page: Some(self.public_url.join(&format!("/o/{}/reviews/", org.slug))?),
-            keys: Some(Keys { setups: &self.setups, opened, page }),
+            keys: Some(Keys { outbox: &self.outbox, opened, page }),
             name: org.slug,
             halted,
         }))

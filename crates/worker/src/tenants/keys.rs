@@ -2,15 +2,15 @@
 
 use std::collections::HashMap;
 
-use domain::{KeyId, Outcome, Report, SkipKind};
-use integrations::Setups;
-use store::TenantTx;
+use accounts::mail::{Letter, Outbox};
+use domain::{Failure, KeyId, Outcome, Report, SkipKind};
+use store::{TenantTx, provider_keys};
 use url::Url;
 
 use crate::journal::KeyResults;
 
 pub struct Keys<'a> {
-    pub(super) setups: &'a Setups,
+    pub(super) outbox: &'a Outbox,
     pub(super) opened: HashMap<String, KeyId>,
     /// Where the console shows them.
     pub(super) page: Url,
@@ -18,6 +18,7 @@ pub struct Keys<'a> {
 
 impl Keys<'_> {
     /// Records each key's result, and has the report lead to the keys if one needs seeing to.
+    /// The first time that a key is found stopped, those who can mend it get a mail.
     pub async fn account_for(
         &self,
         tx: &mut TenantTx,
@@ -25,13 +26,27 @@ impl Keys<'_> {
         report: &mut Report,
     ) -> store::Result<()> {
         for (name, failure) in results {
-            if let Some(&key) = self.opened.get(name) {
-                self.setups.record_use(tx, key, failure.as_ref(), self.page.as_str()).await?;
+            let Some(&key) = self.opened.get(name) else { continue };
+            provider_keys::record_use(tx, key, failure.as_ref()).await?;
+            if let Some(failure) = failure.as_ref().filter(|failure| failure.reason.stops_a_key()) {
+                for address in provider_keys::claim_mail(tx, key).await? {
+                    self.outbox.queue(tx, &address, self.letter(failure)).await?;
+                }
             }
         }
         let has_stopped = results.values().flatten().any(|failure| failure.reason.stops_a_key());
         let is_missing = matches!(&report.result.outcome, Outcome::Skipped(skip) if skip.reason == SkipKind::NotSetUp);
         report.keys_page = (has_stopped || is_missing).then(|| self.page.to_string());
         Ok(())
+    }
+
+    fn letter(&self, failure: &Failure) -> Letter {
+        let body = format!(
+            "A review could not use one of your organization's model keys.\n\n{failure}\n\n\
+             You can replace the key here:\n\n{}\n\n\
+             No more mail about it will come until it has worked again or been replaced.\n",
+            self.page
+        );
+        Letter { subject: "A model key in Plumbline has stopped working".into(), body }
     }
 }

@@ -1,9 +1,10 @@
 //! What follows when something changes on GitHub, or the organization loses its right to work.
 
-use chrono::Utc;
+use chrono::{TimeDelta, Utc};
 use domain::Role;
 use http::StatusCode;
 use store::organizations;
+use web::paths;
 
 use super::{Hosted, Team};
 use crate::world::Seen;
@@ -183,4 +184,59 @@ async fn thousands_of_repositories_are_paged_and_searched_and_a_member_only_read
     browser.submit("Search", &[("Find a repository", " E/Service-49 ")]).await;
     assert_eq!(browser.follow("Next").await.hides("Next").texts("td")[49], "acme/service-4999");
     browser.submit("Search", &[("Find a repository", "%")]).await.shows("No repository matches");
+}
+
+#[tokio::test]
+async fn deleting_or_disconnecting_mid_review_hangs_up_on_the_model_and_leaves_no_job() {
+    for is_deleted in [true, false] {
+        let world = Hosted::start().await;
+        let mut team = world.acme().await;
+        team.add_key("main", &world.model).await;
+        let (pull, calls) = (team.repo.open_pull([DOUBLE_REFUND]), world.model.requests().len());
+        world.model.hold();
+        let worker = world.start_worker().await;
+        world.model.arrived(calls + 1).await;
+
+        let (rest, done) = match is_deleted {
+            true => ("admin/delete".to_owned(), "Acme is deleted"),
+            false => (
+                format!("repositories/accounts/{}/disconnect", team.repo.installation_id()),
+                "The account is disconnected",
+            ),
+        };
+        team.owner.browser.post(&format!("/o/acme/{rest}"), &[("name", "Acme")]).await.shows(done);
+        world.model.hung_up(1).await;
+        worker.await.unwrap();
+        pull.push([FIXED_REFUND]);
+        world.run_later().await;
+
+        let jobs = "SELECT payload::text FROM graphile_worker._private_jobs
+                    WHERE payload ->> 'org' IS NOT NULL";
+        assert_eq!(world.query(jobs).await, [""; 0]);
+        assert_eq!((pull.bot_comments().len(), pull.findings().len(), mirrors(&world)), (0, 0, 0));
+    }
+}
+
+#[tokio::test]
+async fn an_organization_has_github_asked_again_twenty_times_an_hour_and_not_while_shut_out() {
+    let world = Hosted::start().await;
+    let mut team = world.acme().await;
+    let arrival =
+        format!("{}?installation_id={}", paths::GITHUB_SETUP, team.repo.installation_id());
+    let (browser, refresh) = (&mut team.owner.browser, "/o/acme/repositories/refresh");
+    let calls = || world.github.requests("").len();
+
+    let before = calls();
+    world.execute("UPDATE organizations SET requires_mfa = true").await;
+    assert_eq!((browser.open(&arrival).await.path(), calls()), (paths::SECURITY, before));
+    world.execute("UPDATE organizations SET requires_mfa = false").await;
+
+    for _ in 0..20 {
+        browser.post(refresh, &[]).await.shows("GitHub has been asked again");
+    }
+    let before = calls();
+    assert_eq!(browser.post(refresh, &[]).await.status, StatusCode::TOO_MANY_REQUESTS);
+    assert_eq!((browser.open(&arrival).await.path(), calls()), ("/o/acme/repositories", before));
+    world.console.clock.advance(TimeDelta::hours(1));
+    browser.post(refresh, &[]).await.shows("GitHub has been asked again");
 }

@@ -1,12 +1,12 @@
-//! Says what an audit entry records. Entries outlive releases, so an action that has no sentence
-//! here is put in the words of its name.
+//! Says what an audit entry records. Entries outlive releases, so an action that this one does not
+//! know is put in the words of its name.
 
 use store::audit::Action;
 use store::audit_log::Entry;
 
 pub fn sentence(entry: &Entry) -> String {
-    let action = entry.action.parse().ok();
-    match (action.and_then(if entry.succeeded { done } else { tried }), entry.subject.as_str()) {
+    let words = |action| if entry.succeeded { Some(done(action)) } else { tried(action) };
+    match (entry.action.parse().ok().and_then(words), entry.subject.as_str()) {
         (Some(template), subject) => template.replacen("{}", subject, 1),
         (None, "") => label(&entry.action),
         (None, subject) => format!("{}: {subject}", label(&entry.action)),
@@ -19,8 +19,9 @@ pub fn label(action: &str) -> String {
     crate::page::initial(&words).chars().chain(words.chars().skip(1)).collect()
 }
 
-fn done(action: Action) -> Option<&'static str> {
-    Some(match action {
+/// It names every action, so that a new one does not compile without its sentence.
+fn done(action: Action) -> &'static str {
+    match action {
         Action::AcceptInvitation => "Accepted an invitation, and joined as {}",
         Action::AddAuthenticatorApp => "Added an authenticator app",
         Action::AddKey => "Added the model key {}",
@@ -44,6 +45,7 @@ fn done(action: Action) -> Option<&'static str> {
         Action::InviteGithubOwner => "Made a link for a GitHub owner to install the App with",
         Action::LeaveOrganization => "Left the organization",
         Action::LinkGithub => "Linked the GitHub account {}",
+        Action::OpenPage => "Used a page ({})",
         Action::OpenSignUps => "Opened sign-ups",
         Action::ReinstateUser => "Restored an account",
         Action::RemoveAuthenticatorApp => "Removed their authenticator app",
@@ -73,10 +75,10 @@ fn done(action: Action) -> Option<&'static str> {
         Action::UninstallGithubApp => "Disconnected {}, as the App was uninstalled there",
         Action::UnlinkGithub => "Unlinked the GitHub account {}",
         Action::UseRecoveryCode => "Used a recovery code",
-        _ => return None,
-    })
+    }
 }
 
+/// Only these are ever recorded as refused.
 fn tried(action: Action) -> Option<&'static str> {
     Some(match action {
         Action::AcceptInvitation => "Tried to accept the invitation to {}",

@@ -85,7 +85,13 @@ async fn arrive(visitor: Visitor, Query(arrival): Query<Arrival>) -> Result<Resp
         && let Some(tenant) = installations::active_tenant(&visitor.db, id).await?
         && let Some(org) = administered.iter().find(|org| org.id == tenant)
     {
-        visitor.connector.refresh(org.id).await?;
+        if visitor.caller.as_ref().is_some_and(|caller| org.is_open_to(&caller.user)) {
+            match visitor.connector.refresh(org.id, visitor.clock.now()).await {
+                // The webhook or the poll brings the same news, a little later.
+                Err(integrations::Error::Store(store::Error::TooMany { .. })) => {}
+                refreshed => refreshed?,
+            }
+        }
         return Err(WebError::Detour(paths::repositories(&org.slug)));
     }
     let here = paths::GITHUB_SETUP.to_owned().into();

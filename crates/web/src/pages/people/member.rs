@@ -1,4 +1,4 @@
-//! One member's role, removing them, and leaving.
+//! One member's role, and removing them.
 
 use askama::Template;
 use askama_web::WebTemplate;
@@ -8,16 +8,15 @@ use serde::Deserialize;
 use store::memberships::{self, Member};
 
 use super::people;
-use crate::access::{Fresh, OrgMember, OrgOwner};
+use crate::access::{Fresh, OrgOwner};
 use crate::forms::{Errors, Form, Path, rejected};
 use crate::page::OrgPage;
 use crate::routes::Routes;
-use crate::{Result, WebError, paths};
+use crate::{Result, WebError};
 
 pub fn routes(routes: &mut Routes) {
     routes.get("/o/{slug}/people/{id}", show).post("/o/{slug}/people/{id}", change_role);
     routes.post("/o/{slug}/people/{id}/remove", remove);
-    routes.get("/o/{slug}/people/leave", show_leave).post("/o/{slug}/people/leave", leave);
 }
 
 #[derive(Deserialize)]
@@ -73,21 +72,4 @@ async fn remove(Fresh(owner): Fresh<OrgOwner>, Path(path): Path<MemberPath>) -> 
     let member = path.find(&owner).await?;
     owner.accounts.remove_member(&owner.caller, owner.org.id, member.id).await?;
     owner.done(format!("{} is no longer a member.", member.name), &people(&owner)).await
-}
-
-#[derive(Template, WebTemplate)]
-#[template(path = "people/leave.html")]
-struct LeavePage {
-    page: OrgPage,
-    is_last_owner: bool,
-}
-
-async fn show_leave(me: OrgMember) -> Result<LeavePage> {
-    let owners = memberships::count_owners(&mut me.tx().await?).await?;
-    Ok(LeavePage { page: me.page().await?, is_last_owner: me.role == Role::Owner && owners == 1 })
-}
-
-async fn leave(me: OrgMember) -> Result<Response> {
-    me.accounts.leave(&me.caller, me.org.id).await?;
-    me.done(format!("You have left {}.", me.org.name), paths::ORGANIZATIONS).await
 }

@@ -1,6 +1,7 @@
 //! An organization's members, and the invitations that its owners send.
 
 mod invitation;
+mod leave;
 mod member;
 
 use askama::Template;
@@ -29,6 +30,7 @@ pub fn routes(routes: &mut Routes) {
     routes.get("/o/{slug}/people/invite", new).post("/o/{slug}/people/invite", invite);
     routes.post("/o/{slug}/people/revoke", revoke);
     invitation::routes(routes);
+    leave::routes(routes);
     member::routes(routes);
 }
 
@@ -81,9 +83,13 @@ async fn new(owner: OrgOwner, Query(input): Query<Invite>) -> Result<InvitePage>
 
 /// Also sends an invitation again.
 async fn invite(owner: OrgOwner, Form(input): Form<Invite>) -> Result<Response> {
-    if input.role == Role::Owner && !owner.accounts.is_fresh(&owner.caller) {
+    // An admin can replace keys, so a stolen session could otherwise invite its way past a step-up.
+    if input.role >= Role::Admin && !owner.accounts.is_fresh(&owner.caller) {
         owner
-            .warn("Nothing is sent yet. To invite an owner, first confirm that it is you.")
+            .warn(format!(
+                "Nothing is sent yet. To invite an {}, first confirm that it is you.",
+                input.role
+            ))
             .await?;
         let typed = serde_urlencoded::to_string(&input).map_err(anyhow::Error::from)?;
         let form = ReturnTo::from(format!("{}/invite?{typed}", people(&owner)));

@@ -6,6 +6,7 @@ use domain::ReviewId;
 use serde::{Deserialize, Serialize};
 use store::TenantTx;
 use store::history::{self, Attempt, Filter, Status};
+use store::paging::{Cursor, Slice};
 use strum::VariantArray;
 
 use super::words;
@@ -13,9 +14,8 @@ use crate::access::OrgMember;
 use crate::forms::{Errors, Query};
 use crate::page::OrgPage;
 use crate::pages::checklist::Checklist;
+use crate::pages::paging::Paged;
 use crate::{Result, paths};
-
-const PAGE_SIZE: usize = 30;
 
 #[derive(Template, WebTemplate)]
 #[template(path = "reviews/list.html")]
@@ -25,13 +25,12 @@ pub struct ListPage {
     input: Input,
     errors: Errors,
     repositories: Vec<(String, String)>,
-    attempts: Vec<Attempt>,
-    newer: Option<String>,
-    older: Option<String>,
+    attempts: Paged<Attempt>,
+    is_filtered: bool,
 }
 
 /// The query string, as it was typed.
-#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Input {
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -42,42 +41,31 @@ pub struct Input {
     author: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     number: String,
-    before: Option<ReviewId>,
-    after: Option<ReviewId>,
 }
 
-pub async fn show(member: OrgMember, Query(input): Query<Input>) -> Result<ListPage> {
+pub async fn show(
+    member: OrgMember,
+    Query(input): Query<Input>,
+    Query(cursor): Query<Cursor<ReviewId>>,
+) -> Result<ListPage> {
     let mut tx = member.tx().await?;
-    let (mut attempts, errors) = match input.filter(&mut tx).await? {
+    let (found, errors) = match input.filter(&mut tx).await? {
         Ok(filter) => {
-            (history::list(&mut tx, &filter, PAGE_SIZE as u32 + 1).await?, Errors::default())
+            (history::page(&mut tx, &Filter { cursor, ..filter }).await?, Errors::default())
         }
-        Err(errors) => (Vec::new(), errors),
+        Err(errors) => (Slice { rows: Vec::new(), newer: None, older: None }, errors),
     };
     let repositories = input.repository_options(&mut tx).await?;
     tx.commit().await?;
 
-    // The row past a full page only tells that there is more in the direction of travel.
-    let has_more = attempts.len() > PAGE_SIZE;
-    if has_more {
-        attempts.remove(if input.after.is_some() { 0 } else { PAGE_SIZE });
-    }
-    let (has_newer, has_older) = match input.after {
-        Some(_) => (has_more, true),
-        None => (input.before.is_some(), has_more),
-    };
-    let link = |before, after| Input { before, after, ..input.clone() }.link(&member.org.slug);
-    let newer = attempts.first().filter(|_| has_newer).map(|first| link(None, Some(first.id)));
-    let older = attempts.last().filter(|_| has_older).map(|last| link(Some(last.id), None));
     Ok(ListPage {
         checklist: Checklist::of(&member).await?,
         page: member.page().await?,
+        attempts: Paged::new(found, &input)?,
+        is_filtered: input != Input::default() || cursor != Cursor::default(),
         input,
         errors,
         repositories,
-        attempts,
-        newer,
-        older,
     })
 }
 
@@ -99,9 +87,7 @@ impl Input {
             status,
             number: number.map(u64::from),
             author: typed(&self.author, "@").map(str::to_owned),
-            older_than: self.before,
-            newer_than: self.after,
-            id: None,
+            ..Filter::default()
         }))
     }
 
@@ -116,20 +102,11 @@ impl Input {
         let all = (String::new(), "All repositories".to_owned());
         Ok([all].into_iter().chain(names.into_iter().map(|name| (name.clone(), name))).collect())
     }
-
-    fn link(&self, slug: &str) -> String {
-        let query = serde_urlencoded::to_string(self).expect("text and ids can be encoded");
-        format!("{}?{query}", paths::reviews(slug))
-    }
 }
 
 impl ListPage {
-    fn is_filtered(&self) -> bool {
-        self.input != Input::default()
-    }
-
     fn is_live(&self) -> bool {
-        self.attempts.iter().any(|attempt| attempt.status == Status::Running)
+        self.attempts.rows.iter().any(|attempt| attempt.status == Status::Running)
     }
 
     fn outcomes(&self) -> Vec<(String, &'static str)> {
