@@ -54,3 +54,17 @@ pub async fn of_repositories(tx: &mut TenantTx) -> Result<Vec<(Repository, Layer
     .map(|row| (Repository { id: row.id.into(), owner: row.owner, name: row.name }, row.layer.0));
     Ok(rows.fetch_all(tx.conn()).await?)
 }
+
+/// The names of the keys that the organization or a repository that is switched on has chosen.
+pub async fn chosen_providers(tx: &mut TenantTx) -> Result<Vec<String>> {
+    let query = sqlx::query_scalar!(
+        r#"SELECT DISTINCT layer ->> 'provider' AS "provider!"
+           FROM (SELECT layer FROM organization_settings WHERE org_id = $1
+                 UNION ALL
+                 SELECT layer FROM repositories
+                 WHERE org_id = $1 AND removed_at IS NULL AND NOT layer @> '{"enabled": false}') layers
+           WHERE layer ->> 'provider' IS NOT NULL"#,
+        tx.org_id().0,
+    );
+    Ok(query.fetch_all(tx.conn()).await?)
+}

@@ -10,6 +10,7 @@ use domain::Role;
 use store::history::{self, Trouble, Work};
 use store::installations::{self, Installation};
 use store::jobs::{self, Backlog, Job, TendPull, Worker};
+use store::layers;
 use store::provider_keys::{self, SavedKey};
 
 use super::reviews::words;
@@ -37,6 +38,8 @@ struct StatusPage {
     workers: Vec<Worker>,
     troubles: Vec<Trouble>,
     keys: Vec<SavedKey>,
+    /// Keys that settings still name, though they have been deleted.
+    lost_keys: Vec<String>,
     installations: Vec<Installation>,
 }
 
@@ -45,11 +48,15 @@ async fn show(member: OrgMember) -> Result<StatusPage> {
     let queue = jobs::backlog(&member.db).await?.into_iter().find(|of| of.kind == TendPull::NAME);
     let workers = jobs::workers(&member.db).await?;
     let mut tx = member.tx().await?;
+    let keys = provider_keys::list(&mut tx).await?;
+    let mut lost_keys = layers::chosen_providers(&mut tx).await?;
+    lost_keys.retain(|name| keys.iter().all(|key| key.name != *name));
     let status = StatusPage {
         work: history::work(&mut tx).await?,
         troubles: history::troubles(&mut tx, page.now - RECENT, MAX_TROUBLES).await?,
-        keys: provider_keys::list(&mut tx).await?,
         installations: installations::list(&mut tx).await?,
+        keys,
+        lost_keys,
         page,
         queue,
         workers,
@@ -83,6 +90,8 @@ impl StatusPage {
             )
         } else if self.keys.iter().any(|key| key.last_failure.is_some()) {
             ("danger", "A model key is failing", "An admin can fix this. The cause is below.")
+        } else if !self.lost_keys.is_empty() {
+            ("danger", "A model key is missing", "An admin can fix this. The cause is below.")
         } else if self.installations.is_empty() || self.keys.is_empty() {
             (
                 "warning",

@@ -40,6 +40,29 @@ fn a_routes_guard_suits_its_place() {
     }
 }
 
+/// The walk below believes each route's guard, so this says what that guard must be.
+#[test]
+fn an_organizations_routes_ask_for_the_role_and_the_step_up_that_their_subject_needs() {
+    for Route { method, path, access } in web::routes() {
+        let (Some(rest), Who::Role(role)) = (path.strip_prefix("/o/{slug}/"), access.who) else {
+            continue;
+        };
+        let is_action = method != Method::GET;
+        let (least, step_up) = match rest.split('/').collect::<Vec<_>>()[..] {
+            ["admin", _, ..] | ["people", "{id}", ..] => (Role::Owner, true),
+            ["admin"] | ["people", _] => (Role::Owner, false),
+            ["keys", _, ..] => (Role::Admin, true),
+            ["keys"] | ["audit"] => (Role::Admin, false),
+            ["reviews", _, "rerun"] | ["repositories", _, "pulls", _, "review"] => {
+                (Role::Member, false)
+            }
+            _ if is_action => (Role::Admin, false),
+            _ => (Role::Member, false),
+        };
+        assert!(role >= least && access.step_up >= step_up, "{method} {path} asks for {access:?}");
+    }
+}
+
 #[tokio::test]
 async fn every_route_refuses_strangers_other_tenants_lesser_roles_and_stale_sessions() {
     let site = TestConsole::start().await;

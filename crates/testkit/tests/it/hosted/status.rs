@@ -74,3 +74,24 @@ async fn a_review_that_github_would_not_take_says_so_and_its_cost_is_not_zero() 
     let page = team.owner.browser.follow("acme/shop #1").await;
     page.shows("This was not published on GitHub").shows("Cost Unknown").hides("Re-run");
 }
+
+#[tokio::test]
+async fn the_status_is_not_green_while_settings_name_a_deleted_key() {
+    let (world, mut team) = ready().await;
+    for name in ["own", "spare"] {
+        team.add_key(name, &world.model).await;
+    }
+    world.execute(r#"UPDATE repositories SET layer = '{"provider": "own"}'"#).await;
+    let live_worker = "INSERT INTO graphile_worker._private_workers (id, last_heartbeat_at)
+                       VALUES ('alive', now() + interval '1 hour')";
+    world.execute(live_worker).await;
+    team.open("/status").await.shows("Reviews are working");
+
+    for name in ["own", "scripted"] {
+        team.owner.browser.post(&format!("/o/acme/keys/{name}/delete"), &[]).await;
+        let page = team.open("/status").await;
+        page.shows("A model key is missing").shows(&format!("{name} Deleted"));
+        team.add_key(name, &world.model).await;
+        team.open("/status").await.shows("Reviews are working");
+    }
+}
