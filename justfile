@@ -5,12 +5,11 @@ test:
     {{cargo}} test --workspace
 
 # Run the tests that need more, such as Node.js.
-test-all:
-    cd crates/testkit/tools && npm install --no-audit --no-fund
+test-all: node-tools
     {{cargo}} test --workspace -- --ignored
 
 # Check format, lints, dependencies and scripts.
-lint:
+lint: node-tools
     {{cargo}} fmt --check
     {{cargo}} clippy --workspace --all-targets -- -D warnings
     {{cargo}} fetch --locked
@@ -19,6 +18,12 @@ lint:
     git ls-files -z '*.py' | xargs -0 -r ruff check
     git ls-files -z '*.py' | xargs -0 -r ruff format --check
     git ls-files -z '*.py' | xargs -0 -r mypy
+    git ls-files -z '*.js' '*.mjs' | xargs -0 crates/testkit/tools/node_modules/.bin/oxlint --deny-warnings
+    cd crates/testkit/tools && npx tsc
+
+[private]
+node-tools:
+    cd crates/testkit/tools && npm install --no-audit --no-fund
 
 # Describe the SQL queries again, after changing one or a migration.
 sql:

@@ -19,6 +19,7 @@ pub use clients::{Clients, Patience};
 pub use config::Config;
 pub use daemon::Daemon;
 pub use logs::log_filter;
+pub use server::{serve, shutdown_signal};
 pub use workspace::Workspace;
 
 /// Also what clap exits with for a bad argument.

@@ -1,4 +1,4 @@
-//! A daemon's config file that points at the stand-ins.
+//! Config files that point at the stand-ins.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use crate::{FakeGithub, ScriptedModel};
 
 pub const ACME_SECRET: &str = "acme's secret";
 
-/// Writes the file and its secrets in `folder`, for the organization `acme`. `settings` go in the
+/// Writes a daemon's file and its secrets in `folder`, for the organization `acme`. `settings` go in the
 /// `[review]` table, and may open further tables.
 pub fn write_config(
     folder: &Path,
@@ -15,12 +15,10 @@ pub fn write_config(
     model: &ScriptedModel,
     settings: &str,
 ) -> PathBuf {
-    let (api_url, web_url, model_url) = (github.api_url(), github.web_url(), model.url());
+    let (common, model_url) = (common_tables(github), model.url());
     let (app_id, model_id) = (FakeGithub::APP_ID, ScriptedModel::ID);
     let config = format!(
-        "[server]\nlisten = '127.0.0.1:0'\nwork_dir = 'work'\n\
-         [github]\napi_url = '{api_url}'\nweb_url = '{web_url}'\ncreations_per_minute = 0\n\
-         [provider.local]\nkind = 'openai-compatible'\nbase_url = '{model_url}'\n\
+        "{common}[provider.local]\nkind = 'openai-compatible'\nbase_url = '{model_url}'\n\
          [org.acme]\napp_id = {app_id}\nprivate_key_file = 'app.pem'\n\
          webhook_secret_file = 'acme.secret'\n\
          [review]\nprovider = 'local'\nmodel = '{model_id}'\n{settings}\n"
@@ -34,4 +32,20 @@ pub fn write_config(
         fs::write(folder.join(name), text).expect("a writable folder");
     }
     folder.join("plumbline.toml")
+}
+
+/// Writes a hosted workspace's file in `folder`. `server` is more of its last table, `[server]`,
+/// and may open further tables.
+pub fn write_workspace_config(folder: &Path, github: &FakeGithub, server: &str) -> PathBuf {
+    let file = folder.join("plumbline.toml");
+    fs::write(&file, common_tables(github) + server).expect("a writable folder");
+    file
+}
+
+fn common_tables(github: &FakeGithub) -> String {
+    let (api_url, web_url) = (github.api_url(), github.web_url());
+    format!(
+        "[github]\napi_url = '{api_url}'\nweb_url = '{web_url}'\ncreations_per_minute = 0\n\
+         [server]\nlisten = '127.0.0.1:0'\nwork_dir = 'work'\n"
+    )
 }

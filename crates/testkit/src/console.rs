@@ -168,7 +168,8 @@ impl TestConsole {
         query.fetch_all(&mut self.database.owner().await).await.expect("the SQL runs")
     }
 
-    async fn signed_in(&self, user: User) -> Person {
+    /// In a new browser.
+    pub async fn signed_in(&self, user: User) -> Person {
         let mut browser = self.browser();
         let credentials = [("email", user.email.as_str()), ("password", Self::PASSWORD)];
         browser.post(paths::SIGN_IN, &credentials).await.shows("Sign out");
@@ -183,7 +184,7 @@ impl SavedMail {
         link.unwrap_or_else(|| panic!("no link in {self:?}"))
     }
 
-    fn parse(text: &str) -> Self {
+    pub fn parse(text: &str) -> Self {
         let (head, body) = text.split_once("\r\n\r\n").expect("mail has a body");
         let head = head.replace("\r\n ", " ");
         let header =

@@ -8,10 +8,11 @@ mod database;
 mod github;
 mod model;
 mod providers;
+mod set_up;
 mod streaming_model;
 
 pub use self::github::*;
-pub use config::{ACME_SECRET, write_config};
+pub use config::{ACME_SECRET, write_config, write_workspace_config};
 pub use streaming_model::{FAULTY_LINE, StreamingModel};
 
 pub use browser::{Browser, Page};

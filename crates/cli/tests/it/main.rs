@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod check_config;
+mod chromium;
 mod review;
 mod review_once;
 mod serve;

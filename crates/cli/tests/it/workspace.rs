@@ -17,11 +17,16 @@ async fn become_operator(link: &str, name: &str) -> Browser {
     let fields =
         [("Your name", name), ("Email address", &email), ("Password", TestConsole::PASSWORD)];
     browser.submit("Create account", &fields).await;
-    let key = browser.post(paths::APP_BEGIN, &[]).await.texts("code").remove(0).replace(' ', "");
-    let app = totp_rs::Totp::from_url(format!("otpauth://totp/test?secret={key}")).unwrap();
-    let code = app.generate(chrono::Utc::now().timestamp().unsigned_abs()).to_string();
+    let code = code_for(&browser.post(paths::APP_BEGIN, &[]).await.texts("code")[0]);
     browser.submit("Turn on", &[("Code", &code)]).await.shows("recovery codes");
     browser
+}
+
+/// What an authenticator app shows now, given the key as the page spells it.
+pub fn code_for(key: &str) -> String {
+    let url = format!("otpauth://totp/test?secret={}", key.replace(' ', ""));
+    let app = totp_rs::Totp::from_url(url).unwrap();
+    app.generate(chrono::Utc::now().timestamp().unsigned_abs()).to_string()
 }
 
 #[tokio::test]
@@ -123,31 +128,13 @@ async fn the_roles_run_apart_and_ingest_needs_no_master_key() {
         "opal",
     )
     .await;
-    github.edit_registration(|app| {
-        app.callback_urls = vec![format!("{url}{}", paths::GITHUB_CALLBACK).parse().unwrap()];
-        app.setup_url = format!("{url}{}", paths::GITHUB_SETUP).parse().ok();
-    });
-    let app = github.registration();
-    browser.open(paths::EXISTING_GITHUB_APP).await;
-    let fields = [
-        ("App id", &*FakeGithub::APP_ID.to_string()),
-        ("Client id", FakeGithub::CLIENT_ID),
-        ("Client secret", &app.client_secret),
-        ("Private key", github.private_key()),
-        ("Webhook secret", &app.webhook_secret),
-    ];
-    browser.submit("Save the App", &fields).await;
+    browser.enter_app(&github).await;
 
     github.add_person("opal", "opal@example.com");
     github.set_role("acme", "opal", "admin");
     let repo = github.create_repo_without_app("acme/shop", [("a.rs", "old();\n")]);
     browser.post(paths::NEW_ORGANIZATION, &[("name", "Acme"), ("slug", "")]).await;
-    browser.open("/o/acme/repositories").await;
-    for button in
-        ["Install the App", "Install on acme as opal", "Authorize as opal", "Connect acme"]
-    {
-        browser.submit(button, &[]).await;
-    }
+    browser.connect("acme", "opal").await;
     let pr = repo.open_pull([("a.rs", "new();\n")]);
     let webhooks = ingest.url().await + "/webhooks/github";
     assert_eq!(
@@ -155,7 +142,7 @@ async fn the_roles_run_apart_and_ingest_needs_no_master_key() {
             .take_webhooks()
             .pop()
             .unwrap()
-            .deliver(&webhooks, &app.webhook_secret)
+            .deliver(&webhooks, &github.registration().webhook_secret)
             .await
             .unwrap(),
         202

@@ -59,6 +59,13 @@ impl Page {
         Some(document.with_id(control.attribute("aria-describedby")?)?.text())
     }
 
+    /// Every error on the page, wherever it stands.
+    pub fn alerts(&self) -> Vec<String> {
+        let document = Element::parse(&self.body);
+        let all = document.all(&["p", "div"]).into_iter();
+        all.filter(|one| one.attribute("role") == Some("alert")).map(Element::text).collect()
+    }
+
     /// Where the first link with these words leads.
     pub fn link(&self, words: &str) -> Url {
         let document = Element::parse(&self.body);

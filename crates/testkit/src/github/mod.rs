@@ -18,12 +18,13 @@ mod state;
 mod web;
 mod webhook;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use chrono::TimeDelta;
 use domain::AppId;
 use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::watch;
 use tokio_util::task::AbortOnDropHandle;
 use url::Url;
 
@@ -53,7 +54,8 @@ struct Hub {
     site: Arc<Site>,
     state: Mutex<State>,
     faults: Faults,
-    log: Mutex<Vec<Exchange>>,
+    log: watch::Sender<Vec<Exchange>>,
+    repository_page: OnceLock<Url>,
 }
 
 impl FakeGithub {
@@ -68,8 +70,8 @@ impl FakeGithub {
     pub async fn start() -> Self {
         let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.expect("a free port");
         let site = Arc::new(Site::new(listener.local_addr().expect("an address")));
-        let (state, faults, log) = Default::default();
-        let hub = Arc::new(Hub { site, state, faults, log });
+        let (state, faults, log, repository_page) = Default::default();
+        let hub = Arc::new(Hub { site, state, faults, log, repository_page });
         let server = tokio::spawn(server::serve(listener, hub.clone()));
         Self { hub, _server: Arc::new(AbortOnDropHandle::new(server)) }
     }
@@ -125,7 +127,23 @@ impl FakeGithub {
     /// The answered requests that match, in the order of their answers. `""` matches all.
     pub fn requests(&self, pattern: &str) -> Vec<Exchange> {
         let pattern = faults::pattern(pattern);
-        self.hub.log.lock().iter().filter(|one| pattern.is_match(&one.line)).cloned().collect()
+        self.hub.log.borrow().iter().filter(|one| pattern.is_match(&one.line)).cloned().collect()
+    }
+
+    /// Waits for `look` to find something. It looks again whenever a request has been answered.
+    pub async fn until<T>(&self, look: impl Fn() -> Option<T>) -> T {
+        let mut log = self.hub.log.subscribe();
+        loop {
+            match look() {
+                Some(found) => return found,
+                None => crate::soon(log.changed()).await.expect("the hub holds the sender"),
+            }
+        }
+    }
+
+    /// From now on, links to pull requests, commits and files all lead to `page`.
+    pub fn show_repositories_at(&self, page: Url) {
+        self.hub.repository_page.set(page).expect("only one page");
     }
 
     /// Answers the next matching request with `fault`.

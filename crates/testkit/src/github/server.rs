@@ -51,7 +51,8 @@ async fn answer(State(hub): State<Arc<Hub>>, head: Parts, body: Bytes) -> Respon
     let (head, body) = response.into_parts();
     let body = axum::body::to_bytes(body, usize::MAX).await.expect("a body in memory");
     let (status, reply) = (head.status.as_u16(), serde_json::from_slice(&body).unwrap_or_default());
-    hub.log.lock().push(Exchange { line: line.clone(), query, request, status, reply });
+    let exchange = Exchange { line: line.clone(), query, request, status, reply };
+    hub.log.send_modify(|log| log.push(exchange));
     hub.faults.pass(&line, When::After).await;
     Response::from_parts(head, Body::from(body))
 }

@@ -5,6 +5,7 @@ mod request;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{DefaultBodyLimit, State};
 use axum::http::HeaderMap;
@@ -39,6 +40,7 @@ struct Script {
     responder: Mutex<Option<Responder>>,
     findings: Mutex<Vec<Planted>>,
     requests: watch::Sender<Vec<ModelRequest>>,
+    thinking_time: Mutex<Duration>,
     held: watch::Sender<bool>,
     hang_ups: watch::Sender<usize>,
 }
@@ -98,6 +100,11 @@ impl ScriptedModel {
         *self.script.responder.lock() = Some(Arc::new(responder));
     }
 
+    /// Makes each reply take this long, for a person who watches. A test uses [`Self::hold`].
+    pub fn think_for(&self, time: Duration) {
+        *self.script.thinking_time.lock() = time;
+    }
+
     /// Keeps every reply back until [`Self::release`].
     pub fn hold(&self) {
         self.script.held.send_replace(true);
@@ -143,6 +150,10 @@ async fn complete(
     let mut waiting = Waiting { script: &script, answered: false };
     script.requests.send_modify(|requests| requests.push(request.clone()));
     script.held.subscribe().wait_for(|held| !held).await.expect("the script holds the sender");
+    let thinking_time = *script.thinking_time.lock();
+    if !thinking_time.is_zero() {
+        tokio::time::sleep(thinking_time).await;
+    }
     waiting.answered = true;
     reply.into_response(&request)
 }

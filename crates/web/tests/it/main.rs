@@ -6,7 +6,6 @@ mod audit;
 mod audit_pages;
 mod authenticator_app;
 mod browser_rules;
-mod chromium;
 mod components;
 mod invitations;
 mod limits;

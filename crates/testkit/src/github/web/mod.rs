@@ -9,7 +9,7 @@ mod page;
 
 use std::collections::HashMap;
 
-use axum::response::Response;
+use axum::response::{IntoResponse, Redirect, Response};
 use chrono::{DateTime, Utc};
 use uuid::Uuid;
 
@@ -42,6 +42,9 @@ pub fn answer(hub: &Hub, call: &Call) -> Option<Response> {
         ("POST", ["login", "oauth", "access_token"]) => oauth::exchange(&mut state(), call),
         (_, ["github-apps", _, "installations", "new"]) => install::choose(&mut state(), call),
         ("GET", ["settings", "installations", id]) => install::show(&state(), id),
+        ("GET", [_, _, "pull" | "commit" | "blob", ..]) => {
+            Redirect::to(hub.repository_page.get()?.as_str()).into_response()
+        }
         _ => return None,
     })
 }

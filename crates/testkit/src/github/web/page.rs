@@ -16,6 +16,7 @@ use crate::github::api::call::Call;
 <meta name="viewport" content="width=device-width">
 <meta name="color-scheme" content="light dark">
 <title>{{ title }} · GitHub stand-in</title>
+<link rel="icon" href="data:,">
 <style>body { font: 1rem/1.5 system-ui; max-width: 36rem; margin: 3rem auto; padding: 0 1rem }
 button { font: inherit; padding: .4rem 1rem; margin: .3rem 0 }</style>
 <main>

@@ -1,6 +1,5 @@
 //! The workspace, wired as `up` wires it, between a real Postgres and stand-ins for the rest.
 
-use std::fs;
 use std::ops::Deref;
 use std::time::Duration;
 
@@ -54,14 +53,10 @@ impl Hosted {
     pub async fn without_app(public_url: &str, config: &str) -> Self {
         let (github, model) = (FakeGithub::start().await, ScriptedModel::start().await);
         let (database, folder) = (TestDatabase::create().await, TempDir::new().unwrap());
-        let (api_url, web_url, file) =
-            (github.api_url(), github.web_url(), folder.path().join("plumbline.toml"));
-        let text = format!(
-            "[server]\nwork_dir = 'work'\npublic_url = '{public_url}'\n\
-             [workspace]\nallowed_provider_hosts = ['127.0.0.1']\n\
-             [github]\napi_url = '{api_url}'\nweb_url = '{web_url}'\ncreations_per_minute = 0\n{config}"
+        let server = format!(
+            "public_url = '{public_url}'\n[workspace]\nallowed_provider_hosts = ['127.0.0.1']\n{config}"
         );
-        fs::write(&file, text).unwrap();
+        let file = testkit::write_workspace_config(folder.path(), &github, &server);
         let config = Config::load(&file).unwrap();
         let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
         let clients = Clients::new(&config, patience).unwrap();
@@ -184,18 +179,11 @@ impl Team {
 
     /// The owner installs the App, authorizes it and confirms.
     pub async fn connect(&mut self) -> &Page {
-        self.open("/repositories").await;
-        let (account, login, browser) =
-            (&self.org.slug, &self.owner.user.name, &mut self.owner.browser);
-        browser.submit("Install the App", &[]).await;
-        browser.submit(&format!("Install on {account} as {login}"), &[]).await;
-        browser.submit(&format!("Authorize as {login}"), &[]).await;
-        browser.submit(&format!("Connect {account}"), &[]).await
+        self.owner.browser.connect(&self.org.slug, &self.owner.user.name).await
     }
 
     /// The owner saves [`Hosted::KEY`] for an OpenAI-compatible server.
     pub async fn add_key(&mut self, name: &str, model: &ScriptedModel) -> &Page {
-        self.open("/keys/new?kind=openai-compatible").await;
         let url = model.url();
         let entries = [
             ("API key", Hosted::KEY),
@@ -203,7 +191,9 @@ impl Team {
             ("Model", ScriptedModel::ID),
             ("Name", name),
         ];
-        self.owner.browser.submit("Check and save", &entries).await.shows("The key works")
+        let saved =
+            self.owner.browser.add_key(&self.org.slug, llm::Kind::OpenaiCompatible, &entries);
+        saved.await.shows("The key works")
     }
 
     /// The owner saves the settings page at `rest`.
