@@ -50,7 +50,9 @@ async function setUpWorkspace(operator) {
   await operator.press("Create account", { "Your name": "Opal Reyes", "Email address": "opal@example.com", Password: PASSWORD });
   await addPasskey(operator);
   await operator.reads("Your passkey is added.");
-  await operator.page.goto("/operator/github");
+  await operator.page.goto("/operator");
+  await operator.sees("General");
+  await operator.follow("Set up the GitHub App");
   await operator.sees("GitHub App");
   await operator.follow("Create the App");
   await operator.sees("Create the GitHub App");
@@ -118,8 +120,9 @@ async function setUpOrganization(customer) {
   await customer.sees("Connect a GitHub account");
   await customer.press("Connect acme");
   await customer.reads("acme is connected");
+  await customer.check();
 
-  await customer.follow("Keys");
+  await customer.follow("Add a model key");
   await customer.sees("Keys");
   await customer.follow("OpenAI-compatible");
   await customer.sees("Add a key");
@@ -128,7 +131,6 @@ async function setUpOrganization(customer) {
   await customer.check();
 
   await customer.follow("Repositories");
-  await customer.sees("Repositories");
   await customer.follow("acme/shop");
   await customer.page.locator("summary", { hasText: "Reviewer's persona" }).first().click();
   await customer.page.getByLabel("Reviewer's persona", { exact: true }).fill("Money must never move twice.");

@@ -6,7 +6,7 @@ use axum::response::Response;
 use domain::{InstallationId, Repository, Role};
 use serde::Deserialize;
 use store::installations::{self, Installation};
-use store::repositories;
+use store::{provider_keys, repositories};
 use url::Url;
 
 use crate::access::{OrgAdmin, OrgMember};
@@ -43,6 +43,7 @@ struct ListPage {
     page: OrgPage,
     has_app: bool,
     can_manage: bool,
+    needs_key: bool,
     accounts: Vec<Account>,
     repositories: Vec<Repository>,
     search: String,
@@ -56,6 +57,8 @@ async fn list(member: OrgMember, Query(Search { q, from }): Query<Search>) -> Re
     let (linked, counts) =
         (installations::list(&mut tx).await?, repositories::counts(&mut tx).await?);
     let mut repositories = repositories::search(&mut tx, search, from, PAGE_SIZE + 1).await?;
+    let can_manage = member.role >= Role::Admin;
+    let needs_key = can_manage && provider_keys::list(&mut tx).await?.is_empty();
     tx.commit().await?;
 
     let account = |installation: Installation| {
@@ -75,7 +78,8 @@ async fn list(member: OrgMember, Query(Search { q, from }): Query<Search>) -> Re
     Ok(ListPage {
         has_app: !linked.is_empty() || member.connector.app().await?.is_some(),
         page: member.page().await?,
-        can_manage: member.role >= Role::Admin,
+        can_manage,
+        needs_key,
         accounts: linked.into_iter().map(account).collect(),
         search: search.to_owned(),
         previous: (from > 0).then(|| link(from.saturating_sub(PAGE_SIZE))),

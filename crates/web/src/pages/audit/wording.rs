@@ -29,7 +29,7 @@ fn done(action: Action) -> &'static str {
         Action::ChangeAddress => "Changed their address",
         Action::ChangePassword => "Changed their password",
         Action::ChangeRole => "Changed the role of {}",
-        Action::ChangeSettings => "Changed the settings {}",
+        Action::ChangeSettings => "Changed settings: {}",
         Action::CloseSignUps => "Closed sign-ups",
         Action::ConnectInstallation => "Connected the GitHub account {}",
         Action::CreateAccount => "Created an account",

@@ -27,11 +27,13 @@ pub fn routes(routes: &mut Routes) {
 struct GeneralPage {
     page: Page,
     sign_ups_open: bool,
+    has_app: bool,
 }
 
 async fn show(operator: Operator) -> Result<GeneralPage> {
     let sign_ups_open = operator.accounts.sign_ups_open().await?;
-    Ok(GeneralPage { page: operator.page().await?, sign_ups_open })
+    let has_app = operator.connector.app().await?.is_some();
+    Ok(GeneralPage { page: operator.page().await?, sign_ups_open, has_app })
 }
 
 #[derive(Deserialize)]
