@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 
+use super::Job;
 use super::shift::PRESUMED_DEAD_AFTER;
 use crate::{Db, Result};
 
@@ -47,15 +48,16 @@ pub async fn backlog(db: &Db) -> Result<Vec<Backlog>> {
     Ok(query.fetch_all(&db.pool).await?)
 }
 
-/// Oldest first.
-pub async fn workers(db: &Db) -> Result<Vec<Worker>> {
+/// Those that take jobs of kind `J`, oldest first. One that has not said what it takes is listed.
+pub async fn workers<J: Job>(db: &Db) -> Result<Vec<Worker>> {
     let query = sqlx::query_as(
         "SELECT id, started_at, last_heartbeat_at, last_heartbeat_at > now() - $1 AS is_alive,
                 coalesce(held, 0) AS jobs_held
          FROM graphile_worker._private_workers
          LEFT JOIN (SELECT locked_by, count(*) AS held FROM graphile_worker._private_jobs
                     WHERE locked_by IS NOT NULL GROUP BY locked_by) jobs ON locked_by = id
+         WHERE metadata IS NULL OR metadata ? $2
          ORDER BY started_at, id",
     );
-    Ok(query.bind(PRESUMED_DEAD_AFTER).fetch_all(&db.pool).await?)
+    Ok(query.bind(PRESUMED_DEAD_AFTER).bind(J::NAME).fetch_all(&db.pool).await?)
 }

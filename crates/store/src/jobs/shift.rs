@@ -65,6 +65,9 @@ impl<'a> Shift<'a> {
         let names = queue.handlers.keys().map(|name| name.to_string()).collect();
         let kinds = get_tasks_details(&pool, SCHEMA, names).await?;
         let additions = queue.db.listen("jobs:insert").await?;
+        // Said once: later beats leave it as it is.
+        let handled = serde_json::json!(Vec::from_iter(queue.handlers.keys()));
+        worker_heartbeat(&pool, SCHEMA, &worker_id, Some(handled)).await?;
         beat(&pool, &worker_id, true).await?;
         let heartbeat = tokio::spawn(keep_beating(pool.clone(), worker_id.clone()));
         Ok(Self {

@@ -294,10 +294,11 @@ async fn the_backlog_and_the_workers_can_be_read() {
     let notes = jobs::backlog(db).await.unwrap().remove(0);
     assert_eq!((notes.waiting, notes.running, notes.delayed, notes.failed), (1, 1, 1, 0));
     assert!(notes.waiting_since.is_some());
-    let listed = jobs::workers(db).await.unwrap().remove(0);
+    let listed = jobs::workers::<Note>(db).await.unwrap().remove(0);
     assert_eq!((listed.is_alive, listed.jobs_held), (true, 1));
+    assert!(jobs::workers::<jobs::TendPull>(db).await.unwrap().is_empty());
 
     worker.permits.add_permits(2);
     worker.stop().await;
-    assert!(jobs::workers(db).await.unwrap().is_empty());
+    assert!(jobs::workers::<Note>(db).await.unwrap().is_empty());
 }

@@ -46,7 +46,7 @@ struct StatusPage {
 async fn show(member: OrgMember) -> Result<StatusPage> {
     let page = member.page().await?;
     let queue = jobs::backlog(&member.db).await?.into_iter().find(|of| of.kind == TendPull::NAME);
-    let workers = jobs::workers(&member.db).await?;
+    let workers = jobs::workers::<jobs::TendPull>(&member.db).await?;
     let mut tx = member.tx().await?;
     let keys = provider_keys::list(&mut tx).await?;
     let mut lost_keys = layers::chosen_providers(&mut tx).await?;

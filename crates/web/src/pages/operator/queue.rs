@@ -55,7 +55,7 @@ impl QueuePage {
 
 async fn show(operator: Operator) -> Result<QueuePage> {
     let (backlog, workers) =
-        (jobs::backlog(&operator.db).await?, jobs::workers(&operator.db).await?);
+        (jobs::backlog(&operator.db).await?, jobs::workers::<jobs::TendPull>(&operator.db).await?);
     Ok(QueuePage { page: operator.page().await?, backlog, workers })
 }
 
