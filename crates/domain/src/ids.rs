@@ -64,6 +64,7 @@ own_id!(
     /// One provider key, until it is replaced.
     KeyId
 );
+own_id!(CallId);
 own_id!(PullRequestId);
 own_id!(
     /// One attempt to review one head.

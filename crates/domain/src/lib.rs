@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O.
 
+pub mod budget;
 mod clock;
 mod command;
 mod finding;

@@ -66,6 +66,7 @@ pub enum SkipKind {
     AllPathsExcluded,
     NoChanges,
     DryRun,
+    BudgetExhausted,
     NotSetUp,
     Fork,
     SizeCap,
@@ -105,6 +106,8 @@ pub enum FailureKind {
     ContextWindow,
     TurnLimit,
     CostCeiling,
+    /// One of the organization's budgets has no room for the next call.
+    BudgetExhausted,
     Timeout,
     TooLarge,
     /// A changed file cannot be shown to a model, however often that is tried.

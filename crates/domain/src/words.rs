@@ -9,3 +9,11 @@ pub fn capitalized(text: &str) -> String {
     let mut characters = text.chars();
     characters.next().into_iter().flat_map(char::to_uppercase).chain(characters).collect()
 }
+
+/// "12,345".
+pub fn grouped(number: &u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(&thousands), number % 1000),
+    }
+}

@@ -114,7 +114,7 @@ impl Run<'_> {
         let candidates = self.pool(readings);
         self.result.timings.find_ms = elapsed_ms(started);
 
-        if !matches!(outcome, Outcome::Failed(_)) {
+        if matches!(outcome, Outcome::Complete | Outcome::Partial(_)) {
             let started = Instant::now();
             self.judge(candidates, version, outcome == Outcome::Complete).await?;
             self.result.timings.verify_ms = elapsed_ms(started);
@@ -162,12 +162,18 @@ impl Run<'_> {
 
     fn outcome_of(&self, readings: &[Reading]) -> Outcome {
         let failures = || readings.iter().filter_map(Reading::failure);
-        let at_ceiling = failures().find(|failure| failure.reason == FailureKind::CostCeiling);
+        let because = |reason| failures().find(|failure| failure.reason == reason);
+        let at_limit = because(FailureKind::BudgetExhausted).or(because(FailureKind::CostCeiling));
+        let is_over_budget = |reading: &Reading| {
+            reading.found.as_ref().is_err_and(|it| it.reason == FailureKind::BudgetExhausted)
+        };
         let unshown = self.result.files_with(FileStatus::Unread).count();
-        match at_ceiling.or(failures().next()).cloned() {
+        match at_limit.or(failures().next()).cloned() {
+            Some(failure) if readings.iter().all(is_over_budget) => {
+                Outcome::Skipped(SkipKind::BudgetExhausted.because(failure.message))
+            }
             Some(failure)
-                if at_ceiling.is_none()
-                    && readings.iter().all(|reading| reading.found.is_err()) =>
+                if at_limit.is_none() && readings.iter().all(|reading| reading.found.is_err()) =>
             {
                 Outcome::Failed(failure)
             }
@@ -255,6 +261,7 @@ fn unread(file: &repo::ChangedFile) -> FileReport {
 fn why_unread(failure: &Failure) -> &'static str {
     match failure.reason {
         FailureKind::CostCeiling => "cost ceiling reached",
+        FailureKind::BudgetExhausted => "budget reached",
         FailureKind::Timeout => "out of time",
         FailureKind::ContextWindow => "too long for the model",
         _ => "its review failed",

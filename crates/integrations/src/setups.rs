@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use domain::budget::Budgets;
 use domain::settings::Layers;
 use domain::{KeyId, RepoId};
 use store::secrets::{Keyring, Opener, ProviderKey};
@@ -19,6 +20,7 @@ pub struct Setups {
 /// What a repository is reviewed with, short of its own file.
 pub struct Chosen {
     pub layers: Layers,
+    pub budgets: Budgets,
     /// All of the tenant's, so that each name is known. Only those in `opened` hold a key.
     pub providers: Vec<llm::Provider>,
     pub opened: HashMap<String, KeyId>,
@@ -59,6 +61,6 @@ impl Setups {
             true => Some("No model key is set up yet.".to_owned()),
             false => crate::settings::lack(&settings, &keys).map(|(_, problem)| problem),
         };
-        Ok(Chosen { layers, providers, opened, lack })
+        Ok(Chosen { layers, budgets: stack.budgets(), providers, opened, lack })
     }
 }

@@ -7,6 +7,7 @@ use std::collections::HashMap;
 use std::fmt;
 
 use async_trait::async_trait;
+use domain::budget::{Hold, Settlement};
 use domain::{Failure, Usd};
 use parking_lot::Mutex;
 use serde::Serialize;
@@ -18,13 +19,14 @@ use sha2::{Digest, Sha256};
 pub trait Journal: Send + Sync {
     async fn saved(&self, key: &CallKey) -> Result<Option<Value>, Failure>;
 
-    async fn reserve(&self, worst: Usd) -> Result<(), Failure>;
+    /// It may wait for room in a budget that other reviews share.
+    async fn reserve(&self, hold: &Hold) -> Result<(), Failure>;
 
     /// Replaces a reservation with what the call cost, and saves its reply if it is worth keeping.
     async fn settle(
         &self,
-        reserved: Usd,
-        cost: Usd,
+        hold: &Hold,
+        settlement: Settlement,
         reply: Option<(&CallKey, &Value)>,
     ) -> Result<(), Failure>;
 
@@ -75,21 +77,21 @@ impl Journal for MemoryJournal {
         Ok(self.replies.lock().get(key).cloned())
     }
 
-    async fn reserve(&self, worst: Usd) -> Result<(), Failure> {
+    async fn reserve(&self, hold: &Hold) -> Result<(), Failure> {
         let mut committed = self.committed.lock();
-        *committed = *committed + worst;
+        *committed = *committed + hold.worst.cost;
         Ok(())
     }
 
     async fn settle(
         &self,
-        reserved: Usd,
-        cost: Usd,
+        hold: &Hold,
+        settlement: Settlement,
         reply: Option<(&CallKey, &Value)>,
     ) -> Result<(), Failure> {
         self.replies.lock().extend(reply.map(|(key, reply)| (*key, reply.clone())));
         let mut committed = self.committed.lock();
-        *committed = *committed - reserved + cost;
+        *committed = *committed - hold.worst.cost + settlement.counted.cost;
         Ok(())
     }
 

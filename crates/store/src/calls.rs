@@ -1,32 +1,9 @@
-//! Model calls: the money held for them, and their saved replies.
+//! The saved replies of model calls.
 
-use domain::{PullRequestId, ReviewId, Usd};
+use domain::PullRequestId;
 use serde_json::Value;
 
 use crate::{Result, TenantTx};
-
-/// A reservation that is never settled stays spent: the provider may have billed the call.
-pub async fn reserve(tx: &mut TenantTx, review: ReviewId, worst: Usd) -> Result<()> {
-    charge(tx, review, worst.micros() as i64, 1).await
-}
-
-pub async fn settle(tx: &mut TenantTx, review: ReviewId, reserved: Usd, cost: Usd) -> Result<()> {
-    charge(tx, review, cost.micros() as i64 - reserved.micros() as i64, 0).await
-}
-
-async fn charge(tx: &mut TenantTx, review: ReviewId, micros: i64, calls: i32) -> Result<()> {
-    let org = tx.org_id();
-    sqlx::query!(
-        "UPDATE reviews SET spent = spent + $3, calls = calls + $4 WHERE org_id = $1 AND id = $2",
-        org.0,
-        review.0,
-        micros,
-        calls,
-    )
-    .execute(tx.conn())
-    .await?;
-    Ok(())
-}
 
 pub async fn saved(tx: &mut TenantTx, pull: PullRequestId, key: &str) -> Result<Option<Value>> {
     let org = tx.org_id();

@@ -20,7 +20,7 @@ pub const TERM: Duration = Duration::from_secs(30);
 pub struct Lease {
     pub org: OrgId,
     pub pull: PullRequestId,
-    token: Uuid,
+    pub(crate) token: Uuid,
     /// Starts since the last one that ended well, this one included.
     pub tries: u32,
     /// What is left of a wait that a new request has cut short.

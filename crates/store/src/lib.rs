@@ -33,6 +33,8 @@ pub mod reviews;
 mod schema;
 pub mod secrets;
 pub mod sessions;
+pub mod spending;
+pub mod usage;
 pub mod users;
 pub mod workspace;
 

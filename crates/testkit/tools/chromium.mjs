@@ -73,7 +73,8 @@ export class Person {
       const response = await this.page.goto(url);
       if (!response?.ok()) Person.faults.push(`${url} is linked to, and answers ${response?.status()}`);
       if (!Person.checked.has(route(this.page.url()))) await this.check();
-      for (const link of await this.page.evaluate(() => Array.from(document.links, ({ href }) => href.replace(/#.*/, "")))) {
+      const pages = () => Array.from(document.links).filter((link) => !link.hasAttribute("download")).map(({ href }) => href.replace(/#.*/, ""));
+      for (const link of await this.page.evaluate(pages)) {
         if (new URL(link).origin !== new URL(url).origin || met.has(route(link))) continue;
         met.add(route(link));
         queue.push(link);

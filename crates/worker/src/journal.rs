@@ -1,20 +1,28 @@
 //! The meter's journal, over Postgres. A worker that has lost its lease spends and saves nothing.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use async_trait::async_trait;
-use domain::{Failure, FailureKind, ReviewId, Usd};
+use chrono::Utc;
+use domain::budget::{Hold, Settlement};
+use domain::{Failure, FailureKind, ReviewId};
 use llm::CallKey;
 use parking_lot::Mutex;
 use serde_json::Value;
-use store::calls;
+use store::{calls, spending};
 
+use crate::budgets::{Admission, Gate};
 use crate::lease::{Lease, Stop};
+use crate::tenants::Owners;
 
 pub struct Journal {
     lease: Lease,
     review: ReviewId,
+    /// `None` when no budget is set.
+    gate: Option<Gate>,
+    /// Calls that may have been reserved, and were not settled.
+    open: AtomicUsize,
     broken: AtomicBool,
     key_results: Mutex<KeyResults>,
 }
@@ -23,8 +31,15 @@ pub struct Journal {
 pub type KeyResults = BTreeMap<String, Option<Failure>>;
 
 impl Journal {
-    pub fn new(lease: Lease, review: ReviewId) -> Self {
-        Self { lease, review, broken: AtomicBool::new(false), key_results: Mutex::default() }
+    pub fn new(lease: Lease, review: ReviewId, gate: Option<Gate>) -> Self {
+        Self {
+            lease,
+            review,
+            gate,
+            open: AtomicUsize::new(0),
+            broken: AtomicBool::new(false),
+            key_results: Mutex::default(),
+        }
     }
 
     pub fn key_results(&self) -> KeyResults {
@@ -34,6 +49,27 @@ impl Journal {
     /// Whether a call was stopped by us and not by the provider, so that another try may do better.
     pub fn is_broken(&self) -> bool {
         self.broken.load(Ordering::Relaxed)
+    }
+
+    /// After the last call: settles those that were cancelled, and tells of a budget's marks.
+    pub async fn close(&self, owners: Option<&Owners<'_>>) -> Result<(), Stop> {
+        if self.open.load(Ordering::Relaxed) == 0 && self.gate.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.lease.db.tenant(self.lease.held.org).await?;
+        spending::settle_abandoned(&mut tx, Some(&self.lease.held)).await?;
+        if let Some(gate) = &self.gate {
+            gate.alert(&mut tx, owners).await?;
+        }
+        Ok(tx.commit().await?)
+    }
+
+    fn crowded(&self) -> Failure {
+        self.broken.store(true, Ordering::Relaxed);
+        FailureKind::Timeout.because(
+            "Other reviews held what is left of the organization's budget for too long. \
+             Run the review again, or have an administrator raise the budget.",
+        )
     }
 
     async fn write<T>(&self, work: impl Future<Output = Result<T, Stop>>) -> Result<T, Failure> {
@@ -66,28 +102,44 @@ impl llm::Journal for Journal {
         .await
     }
 
-    async fn reserve(&self, worst: Usd) -> Result<(), Failure> {
+    async fn reserve(&self, hold: &Hold) -> Result<(), Failure> {
         self.write(async {
-            let mut tx = self.lease.begin().await?;
-            calls::reserve(&mut tx, self.review, worst).await?;
-            Ok(tx.commit().await?)
+            let admission = match &self.gate {
+                Some(gate) => gate.admit(&self.lease, hold.worst).await?,
+                None => Admission::Granted(self.lease.begin().await?, Utc::now().date_naive()),
+            };
+            let (mut tx, today) = match admission {
+                Admission::Granted(tx, today) => (tx, today),
+                Admission::Refused(budget, today) => return Ok(Err(budget.exhausted(today))),
+                Admission::Crowded => return Ok(Err(self.crowded())),
+            };
+            self.open.fetch_add(1, Ordering::Relaxed);
+            spending::reserve(&mut tx, &self.lease.held, self.review, hold, today).await?;
+            tx.commit().await?;
+            Ok(Ok(()))
         })
-        .await
+        .await?
     }
 
     async fn settle(
         &self,
-        reserved: Usd,
-        cost: Usd,
+        hold: &Hold,
+        settlement: Settlement,
         reply: Option<(&CallKey, &Value)>,
     ) -> Result<(), Failure> {
         self.write(async {
             let mut tx = self.lease.begin().await?;
-            calls::settle(&mut tx, self.review, reserved, cost).await?;
             if let Some((key, reply)) = reply {
                 calls::save(&mut tx, self.lease.held.pull, &key.to_string(), reply).await?;
             }
-            Ok(tx.commit().await?)
+            if self.gate.is_some() {
+                spending::announce(&mut tx).await?;
+            }
+            // Last, because it locks a row that other reviews may share.
+            spending::settle(&mut tx, self.review, hold.id, settlement).await?;
+            tx.commit().await?;
+            self.open.fetch_sub(1, Ordering::Relaxed);
+            Ok(())
         })
         .await
     }

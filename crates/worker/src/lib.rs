@@ -2,6 +2,7 @@
 //!
 //! A worker keeps nothing but caches, so any number can share one database and any can be killed.
 
+mod budgets;
 mod housekeeping;
 mod journal;
 mod lease;

@@ -37,6 +37,10 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     let found = app.installation_for(&org.login, &repo).await;
     let (installation, repository) = found.with_context(|| format!("cannot open {name}"))?;
     let setup = config.setup(Some(org), Some(&repository.name), &providers);
+    for budget in setup.layers.budgets().each() {
+        let key = budget.key();
+        eprintln!("warning: `{key}` does not apply: review-once has no database to count it in");
+    }
     let mirror = clients.mirrors.get(OrgId::of_account(&org.login), repository.id);
     let pull = Pull::new(app.repo(installation.id, repository), mirror, pr);
 

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use accounts::SessionLifetimes;
 use chrono::TimeDelta;
 use domain::ReviewSettings;
+use domain::budget::Budgets;
 use domain::settings::Layer;
 use domain::toml_file::{FileError, TomlFile, nearest};
 use serde_json::Value;
@@ -126,7 +127,13 @@ impl Reader<'_> {
                     "leave the owner out of the name",
                 ));
             }
-            let layer = self.layer(&["org", &login, "repo", &name, "review"], repo.review)?;
+            let table = ["org", &login, "repo", &name, "review"];
+            let layer = self.layer(&table, repo.review)?;
+            if let Some(key) = Budgets::KEYS.into_iter().find(|key| layer.0.contains_key(*key)) {
+                let problem =
+                    format!("a budget is the organization's; set it in [org.{login}.review]");
+                return Err(self.error(&table, &[key], &problem));
+            }
             repositories.insert(name.to_lowercase(), layer);
         }
         Ok(Org { login, app_id: org.app_id, private_key, webhook_secret, review, repositories })

@@ -47,6 +47,10 @@ async fn a_mistake_names_the_file_the_line_and_the_key() {
             "line 17, key `org.acme.review.fail_on`: unknown key; did you mean `fail_at`?",
         ),
         (
+            "[org.acme.repo.shop.review]\ndaily_tokens = 0",
+            "line 17, key `org.acme.repo.shop.review.daily_tokens`: a budget is the organization's",
+        ),
+        (
             "[worker]\nverify = true",
             "line 17, key `worker.verify`: unknown key; is it in the right table?",
         ),

@@ -7,7 +7,7 @@ use crate::{plumbline, run};
 async fn it_publishes_with_no_database_and_repeats_nothing_when_run_again() {
     let (folder, github, model) =
         (TempDir::new().unwrap(), FakeGithub::start().await, ScriptedModel::start().await);
-    let config = write_config(folder.path(), &github, &model, "");
+    let config = write_config(folder.path(), &github, &model, "daily_tokens = 1");
     let pr = github
         .create_repo("acme/shop", [("a.rs", "safe();\n")])
         .open_pull([("a.rs", "risky();\n")]);
@@ -17,7 +17,8 @@ async fn it_publishes_with_no_database_and_repeats_nothing_when_run_again() {
         run(plumbline(folder.path()).arg("--config").arg(&config).args(arguments)).await
     };
 
-    assert_eq!(once("ACME", "Shop", "1").await.code, 1);
+    let first = once("ACME", "Shop", "1").await;
+    assert!(first.code == 1 && first.err.contains("`daily_tokens` does not apply"), "{first:#?}");
     pr.push([("b.rs", "more();\n")]);
     assert_eq!(once("acme", "shop", "1").await.code, 1);
     assert_eq!((pr.reviews().len(), pr.bot_comments().len()), (1, 1));

@@ -174,6 +174,7 @@ fn table_entry(line: &str) -> Result<(String, Value), String> {
 fn reword(problem: &str) -> String {
     match problem.rsplit_once("expected ").map(|(_, expected)| expected) {
         Some("u32") => "Write a whole number, from 0 to four billion.".to_owned(),
+        Some("u64") => "Write a whole number, from 0 up.".to_owned(),
         Some("a nonzero u32") => "Write a whole number, from 1 up.".to_owned(),
         _ => format!("{}.", crate::words::capitalized(problem)),
     }

@@ -7,13 +7,21 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::ReviewSettings;
+use crate::budget::{Budgets, Spend};
 use crate::toml_file::{FileError, TomlFile};
-use crate::{Failure, FailureKind};
+use crate::{Failure, FailureKind, Usd};
 
 pub const REPOSITORY_FILE: &str = ".plumbline.toml";
 
-const CLOSED_TO_REPOSITORIES: [&[&str]; 5] =
-    [&["forks"], &["provider"], &["cli"], &["cost_rates"], &["prompt", "system_file"]];
+const CLOSED_TO_REPOSITORIES: [&[&str]; 7] = [
+    &["forks"],
+    &["provider"],
+    &["cli"],
+    &["cost_rates"],
+    &["daily_tokens"],
+    &["monthly_cost_usd"],
+    &["prompt", "system_file"],
+];
 
 /// The keys that one place sets.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -57,6 +65,16 @@ impl FromIterator<Layer> for Layers {
 impl Layers {
     pub fn resolve(&self) -> Result<ReviewSettings, Failure> {
         settle(self.0.iter())
+    }
+
+    /// Of an organization's layers. It reads only the two keys, and compiles no glob.
+    pub fn budgets(&self) -> Budgets {
+        let [tokens, cost] =
+            Budgets::KEYS.map(|key| self.0.iter().rev().find_map(|layer| layer.get(&[key])));
+        Budgets(Spend {
+            tokens: tokens.and_then(Value::as_u64).unwrap_or_default(),
+            cost: cost.and_then(|cost| Usd::deserialize(cost).ok()).unwrap_or_default(),
+        })
     }
 
     /// Resolves with the repository file on top. `providers` are the names that exist.

@@ -108,6 +108,12 @@ pub struct ReviewSettings {
     /// The most that one review may cost, in US dollars. 0 is no ceiling.
     #[schemars(title = "Cost ceiling", extend("x-group" = "Cost"))]
     pub max_cost_usd: Usd,
+    /// The most tokens that the whole organization may use in a day, UTC. 0 is unlimited.
+    #[schemars(title = "Daily token budget")]
+    pub daily_tokens: u64,
+    /// The most US dollars that the whole organization may spend in a month, UTC. 0 is unlimited.
+    #[schemars(title = "Monthly cost budget")]
+    pub monthly_cost_usd: Usd,
     /// Prices that override the catalogue: `model = [input, output]`, dollars a million tokens.
     #[schemars(title = "Your own prices")]
     pub cost_rates: BTreeMap<String, [Usd; 2]>,
@@ -147,6 +153,8 @@ impl Default for ReviewSettings {
             on_skip: OnSkip::Auto,
             show_cost: true,
             max_cost_usd: Usd::from_micros(5_000_000),
+            daily_tokens: 0,
+            monthly_cost_usd: Usd::ZERO,
             cost_rates: BTreeMap::new(),
             dry_run: false,
         }

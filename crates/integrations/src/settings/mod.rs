@@ -2,6 +2,7 @@
 
 mod save;
 
+use domain::budget::Budgets;
 use domain::settings::{Field, Layer, Layers};
 use domain::{RepoId, ReviewSettings};
 use serde_json::Value;
@@ -70,6 +71,17 @@ impl Stack {
         let mut above = self.above.iter().rev();
         let set = above.find_map(|(source, layer)| Some((*source, field.get(layer)?.clone())));
         set.unwrap_or_else(|| (Source::BuiltIn, field.default.clone()))
+    }
+
+    /// Whether this place can set the key. Budgets are the whole organization's.
+    pub fn takes(&self, field: &Field) -> bool {
+        self.source != Source::Repository || !Budgets::KEYS.contains(&field.key.as_str())
+    }
+
+    /// The organization's, whatever a repository's layer says.
+    pub fn budgets(&self) -> Budgets {
+        let own = Some(&self.own).filter(|_| self.source != Source::Repository);
+        Layers::from_iter(self.above.iter().map(|(_, layer)| layer).chain(own).cloned()).budgets()
     }
 
     pub(crate) fn layers(&self) -> Layers {

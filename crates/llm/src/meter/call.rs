@@ -1,5 +1,6 @@
 //! One turn of a conversation: reserve, send, settle, and again after a passing fault.
 
+use domain::budget::Spend;
 use domain::{Failure, Usd};
 use serde_json::json;
 
@@ -52,9 +53,12 @@ impl Meter {
         let wanted = quirks.output_cap.unwrap_or(model.output_cap);
         let worst = |cap: u32| model.price.worst(request.most_tokens(), cap.into());
         let room = shared.budget.reserve(wanted, worst).await?;
-        shared.journal.reserve(room.worst).await?;
+        let most_tokens = request.most_tokens().saturating_add(room.output_cap.into());
+        let unanswered = item(model, Bill::unknown(request));
+        let hold = unanswered.hold(model, Spend { tokens: most_tokens, cost: room.worst });
+        let room = self.record(&hold, room).await?;
 
-        let mut tab = Tab { usage: &shared.usage, item: item(model, Bill::unknown(request)) };
+        let mut tab = Tab { usage: &shared.usage, item: unanswered };
         let call = Call { model, request, quirks, output_cap: room.output_cap };
         let (mut result, bill) = shared.client.send(call).await;
         tab.item = item(model, bill);
@@ -68,13 +72,20 @@ impl Meter {
             Bill::Unknown(_) => room.worst,
         };
 
+        let tokens = match bill {
+            Bill::Unknown(_) => most_tokens,
+            Bill::Estimated(tokens) => tokens.total().min(most_tokens),
+            _ => bill.tokens().total(),
+        };
+        let settlement = tab.item.settlement(Spend { tokens, cost }, result.is_err());
+
         if let Ok(reply) = &mut result {
             reply.near_ceiling = self.is_near_ceiling(cost, worst(wanted.min(REPORT_TOKENS)));
         }
 
         let key = request.key();
         let whole = result.as_ref().ok().filter(|reply| !reply.cut_off).map(|reply| json!(reply));
-        shared.journal.settle(room.worst, cost, whole.as_ref().map(|reply| (&key, reply))).await?;
+        shared.journal.settle(&hold, settlement, whole.as_ref().map(|reply| (&key, reply))).await?;
         let squeezed = room.output_cap < wanted;
         room.settle(cost);
         match result {

@@ -8,11 +8,12 @@ mod tab;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use domain::budget::Hold;
 use domain::{Failure, FailureKind, ReviewSettings, Tokens, Usage, Usd};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use self::budget::Budget;
+use self::budget::{Budget, Reservation};
 use self::tab::Item;
 use crate::chat::Chat;
 use crate::cli::{Program, Session};
@@ -163,6 +164,21 @@ impl Meter {
             .takeover
             .get_or_init(|| format!("{} took over from {}, which {why}.", to.id, from.id));
         true
+    }
+
+    /// Writes a reservation down. A call that the journal refuses takes nothing from the ceiling.
+    async fn record<'a>(
+        &self,
+        hold: &Hold,
+        room: Reservation<'a>,
+    ) -> Result<Reservation<'a>, Failure> {
+        match self.0.journal.reserve(hold).await {
+            Ok(()) => Ok(room),
+            Err(failure) => {
+                room.settle(Usd::ZERO);
+                Err(failure)
+            }
+        }
     }
 
     pub(crate) fn note_hurry(&self) {

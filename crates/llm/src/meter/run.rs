@@ -3,6 +3,7 @@
 //! A run is many calls that we do not see, so it has no worst case. Runs that are under way
 //! together split what is left, and whatever one spends past its share is lost to later ones.
 
+use domain::budget::Spend;
 use domain::{Failure, Tokens, Usd};
 use serde_json::json;
 
@@ -66,9 +67,11 @@ impl Meter {
         // Runs that began with this one have taken their places while it was prepared.
         let ways = job.program.runs_at_once(shared.in_flight.available_permits());
         let room = shared.budget.share(ways).await?;
-        shared.journal.reserve(room.worst).await?;
+        let unanswered = item(model, &Charge::Unknown);
+        let hold = unanswered.hold(model, Spend { tokens: 0, cost: room.worst });
+        let room = self.record(&hold, room).await?;
 
-        let mut tab = Tab { usage: &shared.usage, item: item(model, &Charge::Unknown) };
+        let mut tab = Tab { usage: &shared.usage, item: unanswered };
         let (result, charge) = run.finish(Some(room.worst).filter(|&usd| usd > Usd::ZERO)).await;
         tab.item = item(model, &charge);
         let cost = match charge {
@@ -76,8 +79,10 @@ impl Meter {
             Charge::Tokens(tokens) => model.price.cost(tokens),
             Charge::Unknown => room.worst,
         };
+        let counted = Spend { tokens: tab.item.tokens.total(), cost };
+        let settlement = tab.item.settlement(counted, result.is_err());
         let saved = result.as_ref().ok().map(|saved| json!(saved));
-        shared.journal.settle(room.worst, cost, saved.as_ref().map(|saved| (key, saved))).await?;
+        shared.journal.settle(&hold, settlement, saved.as_ref().map(|saved| (key, saved))).await?;
         room.settle(cost);
         Ok(result)
     }

@@ -2,6 +2,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use async_trait::async_trait;
+use domain::budget::{Hold, Settlement};
 use domain::{Failure, FailureKind, Usd};
 use futures::future::join_all;
 use llm::{Answer, CallKey, Journal, Kind, MemoryJournal, Meter, Provider};
@@ -51,24 +52,24 @@ impl Journal for Watched {
         self.inner.saved(key).await
     }
 
-    async fn reserve(&self, worst: Usd) -> Result<(), Failure> {
+    async fn reserve(&self, hold: &Hold) -> Result<(), Failure> {
         if self.lost {
             return Err(FailureKind::Internal.because("Another worker has the job."));
         }
-        self.inner.reserve(worst).await.map(|()| self.note_peak())
+        self.inner.reserve(hold).await.map(|()| self.note_peak())
     }
 
     async fn settle(
         &self,
-        held: Usd,
-        cost: Usd,
+        hold: &Hold,
+        settlement: Settlement,
         reply: Option<(&CallKey, &Value)>,
     ) -> Result<(), Failure> {
         // Calls settle in an order that depends on their cost.
-        for _ in 0..cost.micros() % 7 {
+        for _ in 0..settlement.counted.cost.micros() % 7 {
             tokio::task::yield_now().await;
         }
-        self.inner.settle(held, cost, reply).await.map(|()| self.note_peak())
+        self.inner.settle(hold, settlement, reply).await.map(|()| self.note_peak())
     }
 
     async fn forget(&self, keys: &[CallKey]) -> Result<(), Failure> {

@@ -8,6 +8,7 @@ mod seed;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
+use chrono::{Months, Utc};
 use http::{Method, StatusCode};
 use testkit::{Browser, TestConsole};
 
@@ -109,7 +110,9 @@ fn variants(
         |name: &str, query: &str| (format!("history: {name}"), format!("/o/acme/reviews?{query}"));
     let review =
         |name: &str, rest: &str| (format!("review: {name}"), format!("/o/acme/reviews/{rest}"));
+    let last_month = (Utc::now() - Months::new(1)).format("%Y-%m");
     let others = [
+        ("usage: a whole month".to_owned(), format!("/o/acme/usage?month={last_month}")),
         history("90,000 deep", &format!("before={old_review}")),
         history("90,000 deep, going back", &format!("after={old_review}")),
         history(

@@ -60,6 +60,11 @@ FROM (SELECT *, now() - age + push * interval '1 minute' AS at, random() AS luck
       FROM pulls, generate_series(1, 4) push) attempts
 ORDER BY at;
 
+INSERT INTO usage
+SELECT org_id, (started_at AT TIME ZONE 'UTC')::date, repository_id, 'model-' || number % 3, author, number % 16,
+       sum(calls), 0, 0, 0, sum(tokens), sum(tokens) / 2, 0, sum(tokens) / 10, sum(cost), sum(tokens), sum(cost)
+FROM reviews GROUP BY 1, 2, 3, 4, 5, 6;
+
 UPDATE reviews SET stage = 'running', report = NULL, outcome = NULL
 WHERE id IN (SELECT DISTINCT ON (pull_request_id) id FROM reviews
              WHERE started_at > now() - interval '3 hours' ORDER BY pull_request_id, id DESC);

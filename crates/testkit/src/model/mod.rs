@@ -155,7 +155,7 @@ async fn complete(
         tokio::time::sleep(thinking_time).await;
     }
     waiting.answered = true;
-    reply.into_response(&request)
+    reply.into_response(&request, None)
 }
 
 /// The server drops a handler whose client has gone.

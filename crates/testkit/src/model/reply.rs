@@ -13,6 +13,8 @@ pub enum ModelReply {
     CutOff(String),
     /// Tool names and arguments. Arguments given as a JSON string are sent as they stand.
     Calls(Vec<(String, Value)>),
+    /// A reply with this `usage`, in place of its own count.
+    Billed(Box<Self>, Value),
     Raw {
         status: u16,
         headers: Vec<(&'static str, String)>,
@@ -29,6 +31,10 @@ impl ModelReply {
         Self::Calls(vec![(tool.to_owned(), arguments)])
     }
 
+    pub fn billed(self, usage: Value) -> Self {
+        Self::Billed(Box::new(self), usage)
+    }
+
     pub fn raw(status: u16, body: impl ToString) -> Self {
         Self::Raw { status, headers: Vec::new(), body: body.to_string() }
     }
@@ -38,9 +44,10 @@ impl ModelReply {
         Self::raw(status, json!({ "error": { "type": code, "code": code, "message": message } }))
     }
 
-    /// It counts four bytes as a token.
-    pub(super) fn into_response(self, request: &ModelRequest) -> Response {
+    /// Unless it is given a `usage`, it counts four bytes as a token.
+    pub(super) fn into_response(self, request: &ModelRequest, usage: Option<Value>) -> Response {
         let (mut message, finish_reason) = match self {
+            Self::Billed(reply, usage) => return reply.into_response(request, Some(usage)),
             Self::Text(text) => (json!({ "content": text }), "stop"),
             Self::CutOff(text) => (json!({ "content": text }), "length"),
             Self::Calls(calls) => {
@@ -56,8 +63,10 @@ impl ModelReply {
         };
         message["role"] = json!("assistant");
         let [input, output] = [&request.body, &message].map(|part| part.to_string().len() / 4);
-        let usage = json!({
-            "prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output,
+        let usage = usage.unwrap_or_else(|| {
+            json!({
+                "prompt_tokens": input, "completion_tokens": output, "total_tokens": input + output,
+            })
         });
         let choice = json!({ "index": 0, "message": message, "finish_reason": finish_reason });
         let model = &request.body["model"];

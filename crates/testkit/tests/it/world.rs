@@ -3,6 +3,7 @@
 //! A test acts as a user, drains the queue, and checks what a user sees. It never sleeps.
 
 use std::fs;
+use std::path::Path;
 use std::time::Duration;
 
 use axum::body::{Body, to_bytes};
@@ -10,6 +11,7 @@ use domain::OrgId;
 use http::{Request, StatusCode};
 use plumbline::{Clients, Config, Daemon, Patience};
 use sqlx::Executor;
+use store::Db;
 use store::history::{self, Filter};
 use tempfile::TempDir;
 use testkit::{FakeGithub, FakePull, FakeRepo, ScriptedModel, TestDatabase};
@@ -51,13 +53,18 @@ impl World {
         fs::write(folder.path().join("globex.secret"), GLOBEX_SECRET).unwrap();
         fs::write(&config, fs::read_to_string(&config).unwrap() + &more_orgs.concat()).unwrap();
 
-        let config = Config::load(&config).unwrap();
-        let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
-        let clients = Clients::new(&config, patience).unwrap();
-        let daemon = Daemon::new(&config, database.db(), clients).await.unwrap();
+        let daemon = daemon(&config, database.db()).await;
         let world = Self { github, model, repo, database, folder, daemon };
         world.run_jobs().await;
         world
+    }
+
+    /// One that shares only the database with the others.
+    pub async fn another_daemon(&self, name: &str) -> Daemon {
+        let config = fs::read_to_string(self.folder.path().join("plumbline.toml")).unwrap();
+        let file = self.folder.path().join(format!("{name}.toml"));
+        fs::write(&file, config.replace("'work'", &format!("'{name}'"))).unwrap();
+        daemon(&file, &Db::connect(self.database.url(), 4).await.unwrap()).await
     }
 
     /// Opens a pull request whose bug the model reports.
@@ -143,6 +150,12 @@ impl World {
     pub fn readings(&self) -> usize {
         self.model.requests().iter().filter(|request| request.offers("report_findings")).count()
     }
+}
+
+async fn daemon(config: &Path, db: &Db) -> Daemon {
+    let config = Config::load(config).unwrap();
+    let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
+    Daemon::new(&config, db, Clients::new(&config, patience).unwrap()).await.unwrap()
 }
 
 /// What a person sees on a pull request, in few words.

@@ -19,6 +19,7 @@ mod sign_in;
 mod sign_up;
 mod status;
 mod steps;
+mod usage;
 
 use crate::routes::Routes;
 
@@ -41,5 +42,6 @@ pub fn routes() -> Routes {
     sign_in::routes(&mut routes);
     sign_up::routes(&mut routes);
     status::routes(&mut routes);
+    usage::routes(&mut routes);
     routes
 }

@@ -24,7 +24,16 @@ impl ConfiguredOrg {
     pub(super) fn tenant(&self, repository: &Repository) -> Tenant<'_> {
         let setup = self.repositories.get(&repository.name.to_lowercase()).unwrap_or(&self.setup);
         let (name, app) = (self.login.clone(), self.app.clone());
-        Tenant { name, app, setup: setup.clone(), reviews_page: None, keys: None, halted: None }
+        Tenant {
+            name,
+            app,
+            setup: setup.clone(),
+            budgets: self.setup.layers.budgets(),
+            owners: None,
+            reviews_page: None,
+            keys: None,
+            halted: None,
+        }
     }
 
     pub(super) fn watch(&self, every: Duration) -> Watch {

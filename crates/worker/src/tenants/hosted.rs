@@ -12,7 +12,7 @@ use store::{Db, TenantTx, installations, organizations};
 use url::Url;
 
 use super::keys::Keys;
-use super::{Tenant, Watch};
+use super::{Owners, Tenant, Watch};
 
 const POLL_WITHOUT_WEBHOOK: Duration = Duration::from_secs(15);
 
@@ -38,7 +38,7 @@ impl Hosted {
             (_, false) => Some("The GitHub account is no longer connected."),
             _ => None,
         };
-        let Chosen { layers, providers, opened, lack } =
+        let Chosen { layers, budgets, providers, opened, lack } =
             self.setups.of_repository(tx, pull.repository.id).await?;
         let skip = lack.map(|lack| {
             SkipKind::NotSetUp
@@ -48,6 +48,12 @@ impl Hosted {
         Ok(Some(Tenant {
             app: self.app.get(tx).await?.client,
             setup: Setup { layers, providers, skip },
+            budgets,
+            owners: Some(Owners {
+                outbox: &self.outbox,
+                slug: org.slug.clone(),
+                usage_page: self.public_url.join(&format!("/o/{}/usage", org.slug))?,
+            }),
             reviews_page: Some(self.public_url.join(&format!("/o/{}/reviews/", org.slug))?),
             keys: Some(Keys { outbox: &self.outbox, opened, page }),
             name: org.slug,

@@ -5,10 +5,12 @@
 mod configured;
 mod hosted;
 mod keys;
+mod owners;
 
 use std::collections::HashMap;
 use std::time::Duration;
 
+use domain::budget::Budgets;
 use domain::{InstallationId, OrgId};
 use github::App;
 use pull::Setup;
@@ -18,6 +20,7 @@ use url::Url;
 
 pub use configured::ConfiguredOrg;
 pub use hosted::Hosted;
+pub(crate) use owners::Owners;
 
 pub enum Tenants {
     /// The organizations of a config file.
@@ -30,6 +33,9 @@ pub(crate) struct Tenant<'a> {
     pub name: String,
     pub app: App,
     pub setup: Setup,
+    pub budgets: Budgets,
+    /// `None` where there is no mail.
+    pub owners: Option<Owners<'a>>,
     /// Where the console shows the tenant's reviews. It ends in a slash.
     pub reviews_page: Option<Url>,
     /// `None` where keys come from a config file.

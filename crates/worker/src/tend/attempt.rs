@@ -11,6 +11,7 @@ use store::reviews::{self, Review, Stage};
 
 use super::progress::{self, Reporter};
 use super::{Turn, watch};
+use crate::budgets::Gate;
 use crate::journal::Journal;
 use crate::lease::Stop;
 
@@ -53,7 +54,9 @@ impl Turn<'_> {
         trigger: Trigger,
     ) -> Result<Release, Stop> {
         let (mut review, paid_runs) = self.begin(prepared, trigger).await?;
-        let journal = Arc::new(Journal::new(self.lease.clone(), review.id));
+        let budgets = Some(self.tenant.budgets).filter(|budgets| budgets.is_set());
+        let gate = budgets.map(|it| Gate::new(it, self.worker.wakes.line(self.lease.held.org)));
+        let journal = Arc::new(Journal::new(self.lease.clone(), review.id, gate));
         let tries = self.lease.held.tries;
         let ledger = self.state.ledger.clone();
 
@@ -74,6 +77,10 @@ impl Turn<'_> {
         } else {
             Box::pin(self.read(prepared, &mut review, journal.clone())).await
         };
+
+        if let Err(error) = journal.close(self.tenant.owners.as_ref()).await {
+            tracing::warn!(%error, "could not settle cancelled calls or check the budgets");
+        }
 
         let outcome = &report.result.outcome;
         if tries < TRIES && (outcome.may_pass() || journal.is_broken()) {

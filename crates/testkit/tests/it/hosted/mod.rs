@@ -10,6 +10,7 @@ mod polling;
 mod reviews;
 mod settings;
 mod status;
+mod usage;
 mod world;
 
 pub use world::{Hosted, Team};

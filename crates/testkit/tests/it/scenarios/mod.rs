@@ -1,5 +1,6 @@
 //! The main job from end to end: a webhook in, a review and a check out.
 
+mod budgets;
 mod commands;
 mod failures;
 mod poll;

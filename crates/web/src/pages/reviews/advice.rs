@@ -43,6 +43,7 @@ fn after_failure(reason: FailureKind) -> Advice {
         CostCeiling | Timeout => settings(
             "A re-run goes on from what was read already. An admin can also raise the limit.",
         ),
+        BudgetExhausted => budget(),
         TooLarge => {
             settings("The author can split the change, or an admin can exclude those paths.")
         }
@@ -66,6 +67,7 @@ fn after_skip(reason: SkipKind) -> Option<Advice> {
     use SkipKind::*;
     Some(match reason {
         NoChanges => return None,
+        BudgetExhausted => budget(),
         NotSetUp => keys("An admin can add a model key. Then run the review again."),
         Disabled | AllPathsExcluded | DryRun => {
             settings("An admin can change that in the settings.")
@@ -80,6 +82,14 @@ fn after_skip(reason: SkipKind) -> Option<Advice> {
 
 fn plain(text: &'static str) -> Advice {
     Advice { text, link: None, is_for_admins: false }
+}
+
+fn budget() -> Advice {
+    Advice {
+        text: "Run the review again once the budget has reset, or an admin has raised it.",
+        link: Some(("/usage", "See the usage")),
+        is_for_admins: false,
+    }
 }
 
 fn keys(text: &'static str) -> Advice {

@@ -3,6 +3,7 @@
 //! Invariant: what is unknown never reads as zero.
 
 use domain::DropReason;
+pub use domain::words::grouped;
 use store::history::{Attempt, Status};
 
 pub fn label(status: &Status) -> &'static str {
@@ -53,14 +54,6 @@ fn figure(attempt: &Attempt, known: Option<String>) -> String {
         Some(figure) if attempt.estimated => format!("~{figure}"),
         Some(figure) => figure,
         None => "Unknown".to_owned(),
-    }
-}
-
-/// "12,345".
-pub fn grouped(number: &u64) -> String {
-    match number / 1000 {
-        0 => number.to_string(),
-        thousands => format!("{},{:03}", grouped(&thousands), number % 1000),
     }
 }
 

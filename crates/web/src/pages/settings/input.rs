@@ -62,7 +62,7 @@ impl Input {
     /// `layer` with what was typed, and each problem with its key. What was not sent stays.
     pub fn read(&self, mut layer: Layer, stack: &Stack) -> (Layer, Vec<(&'static str, String)>) {
         let mut problems = Vec::new();
-        for field in fields() {
+        for field in fields().filter(|field| stack.takes(field)) {
             let Some(text) = self.text_for(field, stack) else { continue };
             match field.parse(&text) {
                 Ok(Some(_)) if self.is_emptied(field) => {

@@ -30,7 +30,8 @@ pub struct Row {
 }
 
 pub fn groups(stack: &Stack, errors: &Errors) -> Vec<Group> {
-    let fields: Vec<_> = fields().filter(|field| !is_model_choice(field)).collect();
+    let fields: Vec<_> =
+        fields().filter(|field| stack.takes(field) && !is_model_choice(field)).collect();
     let group = |fields: &[&'static Field]| {
         let rows: Vec<_> = fields.iter().map(|field| Row::new(field, stack)).collect();
         let set_here = rows.iter().filter(|row| row.is_set_here).count();

@@ -1,0 +1,45 @@
+//! Mails a hosted tenant's owners about a budget.
+
+use accounts::mail::{Letter, Outbox};
+use chrono::NaiveDate;
+use domain::Role;
+use domain::budget::{Budget, Spend};
+use store::{TenantTx, memberships};
+use url::Url;
+
+pub struct Owners<'a> {
+    pub(super) outbox: &'a Outbox,
+    pub(super) slug: String,
+    pub(super) usage_page: Url,
+}
+
+impl Owners<'_> {
+    pub async fn tell(
+        &self,
+        tx: &mut TenantTx,
+        budget: Budget,
+        percent: u8,
+        spent: Spend,
+        today: NaiveDate,
+    ) -> store::Result<()> {
+        let Self { outbox, slug, usage_page } = self;
+        let (news, effect) = match percent {
+            100 => ("reached".to_owned(), "A review that needs more than is left is skipped."),
+            _ => (format!("used {percent}% of"), "Reviews will be skipped once it runs out."),
+        };
+        let subject = format!("{slug} has {news} its {} on Plumbline", budget.name());
+        let body = format!(
+            "{subject}.\n\nIt has used {}. {}\n{effect}\n\n\
+             An admin can raise it in the settings. The usage page shows where it went:\n\n{usage_page}\n",
+            budget.used(spent),
+            budget.reset(today),
+        );
+        let letter = Letter { subject, body };
+        for member in memberships::list(tx).await? {
+            if member.role == Role::Owner && !member.is_suspended {
+                outbox.queue(tx, &member.email, letter.clone()).await?;
+            }
+        }
+        Ok(())
+    }
+}
