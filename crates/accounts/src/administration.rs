@@ -2,7 +2,7 @@
 
 use domain::{OrgId, Role};
 use store::audit::{self, Action, Actor};
-use store::organizations;
+use store::organizations::{self, Organization};
 
 use crate::mail::letters;
 use crate::{Accounts, Caller, Error, Result, name};
@@ -32,14 +32,19 @@ impl Accounts {
         self.commit_recorded(tx, owner, action.into()).await
     }
 
-    /// `typed` is its name, typed again as a confirmation. Its own log goes with it, so the
-    /// deletion is recorded in the owner's.
-    pub async fn delete_organization(&self, owner: &Caller, org: OrgId, typed: &str) -> Result<()> {
-        let (mut tx, org) = self.begin_as(Role::Owner, owner, org).await?;
+    /// `typed` is its name, typed again before anything is done toward deleting it.
+    pub fn confirm_deletion(org: &Organization, typed: &str) -> Result<()> {
         if name::parse(typed)?.to_lowercase() != org.name.to_lowercase() {
             return Err(Error::invalid("name", "That is not this organization's name."));
         }
-        self.tell_owners(&mut tx, letters::organization_deleted(&org.slug, &owner.user.email))
+        Ok(())
+    }
+
+    /// Its own log goes with it, so the deletion is recorded in the owner's.
+    pub async fn delete_organization(&self, owner: &Caller, org: OrgId) -> Result<()> {
+        let (mut tx, org) = self.begin_as(Role::Owner, owner, org).await?;
+        self.outbox
+            .tell_owners(&mut tx, letters::organization_deleted(&org.slug, &owner.user.email))
             .await?;
         organizations::delete(&mut tx).await?;
         self.record(&mut tx, owner, Action::DeleteOrganization.on(org.slug)).await?;
@@ -70,7 +75,7 @@ impl Accounts {
                 letters::organization_restored(&org.slug),
             ),
         };
-        self.tell_owners(&mut tx, letter).await?;
+        self.outbox.tell_owners(&mut tx, letter).await?;
         audit::record_for_account(&mut tx, &actor, None, event.clone()).await?;
         // A tenant is not told an operator's address or IP.
         audit::record(&mut tx, &Actor { user: None, ip: None, ..actor }, event).await?;

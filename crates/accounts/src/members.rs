@@ -9,7 +9,6 @@ use store::memberships::{self, Member};
 use store::organizations::{self, Organization};
 use store::{TenantTx, invitations};
 
-use crate::mail::Letter;
 use crate::{Accounts, Caller, Error, Result};
 
 impl Accounts {
@@ -71,15 +70,6 @@ impl Accounts {
     ) -> Result<()> {
         audit::record(&mut tx, &self.actor(Some(&caller.user), caller.ip), event).await?;
         Ok(tx.commit().await?)
-    }
-
-    pub(crate) async fn tell_owners(&self, tx: &mut TenantTx, letter: Letter) -> Result<()> {
-        for member in memberships::list(tx).await? {
-            if member.role == Role::Owner {
-                self.outbox.queue(tx, &member.email, letter.clone()).await?;
-            }
-        }
-        Ok(())
     }
 
     /// A change that would have left no owner is recorded as refused.

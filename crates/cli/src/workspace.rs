@@ -1,11 +1,13 @@
 //! The hosted workspace: its three roles, each alone or all in one process.
 //!
-//! Invariant: ingest is made from the webhook secret's opener, and is never handed the keyring.
+//! Invariant: ingest is made from the webhook secret's opener, and is never handed the keyring
+//! or Stripe's secret key.
 
 use std::sync::Arc;
 
 use accounts::mail::{Mailer, Outbox};
 use axum::Router;
+use billing::Billing;
 use domain::Clock;
 use ingest::{CentralSecret, Senders};
 use integrations::{CentralApp, Setups};
@@ -14,7 +16,7 @@ use store::Db;
 use store::secrets::{Keyring, Opener, WebhookSecret};
 use tokio_util::sync::CancellationToken;
 use web::Console;
-use worker::{Hosted, Metrics, Tenants, Worker};
+use worker::{Bookkeeper, Hosted, Metrics, Tenants, Worker};
 
 use crate::{Clients, Config, server};
 
@@ -34,10 +36,10 @@ impl Workspace {
         clock: Clock,
     ) -> anyhow::Result<Self> {
         let registry = Registry::new();
-        let console = Self::console(config, db, keyring, &clients, clock.clone());
-        let worker = Self::worker(config, db, keyring, clients, &registry).await?;
+        let console = Self::console(config, db, keyring, &clients, clock.clone())?;
+        let worker = Self::worker(config, db, keyring, clients, &registry, clock.clone()).await?;
         let router = web::router(console.clone())
-            .merge(Self::ingest(db, keyring.opener(), clock))
+            .merge(Self::ingest(config, db, keyring.opener(), clock)?)
             .merge(server::probes(db, &registry)?);
         Ok(Self { router, console, worker })
     }
@@ -48,12 +50,21 @@ impl Workspace {
         keyring: &Keyring,
         clients: &Clients,
         clock: Clock,
-    ) -> Console {
-        Console::new(config.console(), db.clone(), keyring, clients.github.clone(), clock)
+    ) -> anyhow::Result<Console> {
+        let (github, billing) = (clients.github.clone(), Self::billing(config, db, &clock)?);
+        Ok(Console::new(config.console(), db.clone(), keyring, github, billing, clock))
     }
 
-    pub fn ingest(db: &Db, opener: Opener<WebhookSecret>, clock: Clock) -> Router {
-        ingest::router(db.clone(), Senders::Hosted(CentralSecret::new(opener, clock)))
+    pub fn ingest(
+        config: &Config,
+        db: &Db,
+        opener: Opener<WebhookSecret>,
+        clock: Clock,
+    ) -> anyhow::Result<Router> {
+        let senders = Senders::Hosted(CentralSecret::new(opener, clock.clone()));
+        let stripe = config.stripe_webhook_secret()?;
+        let stripe = stripe.map(|secret| ingest::stripe_router(db.clone(), secret, clock));
+        Ok(ingest::router(db.clone(), senders).merge(stripe.unwrap_or_default()))
     }
 
     pub async fn worker(
@@ -62,8 +73,13 @@ impl Workspace {
         keyring: &Keyring,
         clients: Clients,
         registry: &Registry,
+        clock: Clock,
     ) -> anyhow::Result<Arc<Worker>> {
+        let bookkeeper = Self::billing(config, db, &clock)?.map(|billing| {
+            Arc::new(Bookkeeper { db: db.clone(), billing, outbox: Outbox::new(keyring) })
+        });
         let hosted = Hosted {
+            bookkeeper,
             app: CentralApp::new(clients.github, keyring.opener()),
             setups: Setups::new(config.terms(), keyring),
             outbox: Outbox::new(keyring),
@@ -80,6 +96,11 @@ impl Workspace {
             reconcile_every: config.reconcile_every(),
         });
         Ok(worker.await?)
+    }
+
+    fn billing(config: &Config, db: &Db, clock: &Clock) -> anyhow::Result<Option<Arc<Billing>>> {
+        let billing = |stripe| Billing::new(stripe, db.clone(), config.public_url(), clock.clone());
+        Ok(config.stripe()?.map(billing).map(Arc::new))
     }
 
     pub fn mailer(config: &Config, db: &Db, keyring: &Keyring) -> anyhow::Result<Mailer> {

@@ -68,6 +68,8 @@ pub enum SkipKind {
     DryRun,
     BudgetExhausted,
     NotSetUp,
+    /// The trial is over, and no subscription is being paid.
+    NoSubscription,
     Fork,
     SizeCap,
     TooManyRuns,

@@ -18,6 +18,8 @@ pub struct Report {
     pub waiver: Option<Waiver>,
     /// The console's page of keys, when a key that is missing or has stopped stood in the way.
     pub keys_page: Option<String>,
+    /// The console's billing page, when there was no subscription.
+    pub billing_page: Option<String>,
 }
 
 impl Report {
@@ -30,6 +32,7 @@ impl Report {
             show_cost: settings.show_cost,
             waiver: None,
             keys_page: None,
+            billing_page: None,
         }
     }
 

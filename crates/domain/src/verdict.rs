@@ -73,7 +73,7 @@ impl Gate {
         match skip {
             Disabled | Draft | DenylistedAuthor | Label | BaseBranch | AllPathsExcluded
             | NoChanges | DryRun => false,
-            BudgetExhausted | NotSetUp => self.on_skip == OnSkip::Block,
+            BudgetExhausted | NoSubscription | NotSetUp => self.on_skip == OnSkip::Block,
             Fork | SizeCap | TooManyRuns => self.on_skip != OnSkip::Neutral,
         }
     }

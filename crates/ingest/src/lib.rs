@@ -1,4 +1,4 @@
-//! Takes GitHub's webhooks in: verify, record and enqueue in one transaction, then answer.
+//! Takes webhooks in: verify, record and enqueue in one transaction, then answer.
 //!
 //! GitHub waits ten seconds and never tries again, so nothing here calls out.
 //!
@@ -7,6 +7,7 @@
 mod central;
 mod record;
 mod senders;
+mod stripe;
 
 use std::sync::Arc;
 
@@ -21,6 +22,7 @@ use store::Db;
 
 pub use central::CentralSecret;
 pub use senders::{Sender, Senders};
+pub use stripe::stripe_router;
 
 const MAX_BODY_BYTES: usize = 25 << 20;
 const MAX_GUID_BYTES: usize = 100;
@@ -72,11 +74,13 @@ async fn receive(
     Ok(StatusCode::ACCEPTED)
 }
 
-/// GitHub shows the answer in the App's list of deliveries, where an operator will read it.
+/// The sender shows the answer in its list of deliveries, where an operator will read it.
 #[derive(Debug, thiserror::Error)]
 enum Refusal {
     #[error("The signature does not match the webhook secret that is set for this account.")]
     Signature,
+    #[error("The signature does not match the webhook secret, or is over five minutes old.")]
+    StripeSignature,
     #[error("The body is over the limit of 25 MiB.")]
     TooLarge,
     #[error("{0}")]
@@ -88,7 +92,7 @@ enum Refusal {
 impl IntoResponse for Refusal {
     fn into_response(self) -> Response {
         let status = match &self {
-            Self::Signature => StatusCode::UNAUTHORIZED,
+            Self::Signature | Self::StripeSignature => StatusCode::UNAUTHORIZED,
             Self::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
             Self::Malformed(_) => StatusCode::BAD_REQUEST,
             Self::Store(error) => {

@@ -2,6 +2,7 @@
 
 pub mod audit;
 pub mod audit_log;
+pub mod billing;
 pub mod calls;
 pub mod challenges;
 mod db;

@@ -62,7 +62,7 @@ impl TestConsole {
         let keyring = Keyring::generate().expose_secret().parse().expect("a new key is valid");
         let github = FakeGithub::start().await;
         let (db, clock) = (database.db().clone(), Clock::stopped(Utc::now()));
-        let console = Console::new(config, db, &keyring, github.client(), clock);
+        let console = Console::new(config, db, &keyring, github.client(), None, clock);
         Self::around(web::router(console.clone()), console, keyring, database, github)
     }
 

@@ -10,6 +10,7 @@ mod model;
 mod providers;
 mod set_up;
 mod streaming_model;
+mod stripe;
 
 pub use self::github::*;
 pub use config::{ACME_SECRET, write_config, write_workspace_config};
@@ -20,6 +21,7 @@ pub use console::{Person, SavedMail, TestConsole};
 pub use database::TestDatabase;
 pub use model::{ModelReply, ModelRequest, ScriptedModel};
 pub use providers::{Incident, StrictProvider};
+pub use stripe::{FakeStripe, StripeBooks, StripeEvent, StripeSubscription};
 
 pub mod git;
 

@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use accounts::{Accounts, SessionLifetimes};
+use billing::Billing;
 use domain::Clock;
 use github::Github;
 use integrations::keys::Keys;
@@ -12,6 +13,8 @@ use ipnet::IpNet;
 use store::Db;
 use store::secrets::Keyring;
 use url::Url;
+
+use crate::{Result, WebError};
 
 #[derive(Debug, Clone)]
 pub struct Config {
@@ -50,16 +53,30 @@ pub struct Services {
     pub accounts: Accounts,
     pub connector: Connector,
     pub keys: Keys,
+    /// `None` where billing is off.
+    pub billing: Option<Arc<Billing>>,
 }
 
 impl Console {
-    pub fn new(config: Config, db: Db, keyring: &Keyring, github: Github, clock: Clock) -> Self {
+    pub fn new(
+        config: Config,
+        db: Db,
+        keyring: &Keyring,
+        github: Github,
+        billing: Option<Arc<Billing>>,
+        clock: Clock,
+    ) -> Self {
         let public_url = config.public_url.clone();
         let accounts =
             Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone());
         let connector = Connector::new(db.clone(), github, keyring);
         let keys = Keys::new(db.clone(), keyring, config.terms.clone());
-        Self(Arc::new(Services { config, db, clock, accounts, connector, keys }))
+        Self(Arc::new(Services { config, db, clock, accounts, connector, keys, billing }))
+    }
+
+    /// For the pages that exist only where billing is on.
+    pub(crate) fn billing(&self) -> Result<&Billing> {
+        self.billing.as_deref().ok_or(WebError::NotFound)
     }
 }
 

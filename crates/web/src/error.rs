@@ -122,6 +122,22 @@ impl From<store::Error> for WebError {
     }
 }
 
+impl From<billing::Error> for WebError {
+    fn from(error: billing::Error) -> Self {
+        use billing::Error;
+        let text = match error {
+            Error::Refused(message) => return Self::Refused(message),
+            Error::Store(error) => return error.into(),
+            Error::Down(_) => "Stripe is not answering. Try again in a few minutes.",
+            Error::Rejected(_) => {
+                "Stripe refused our request. Tell the service's operator: the cause is in their log."
+            }
+        };
+        tracing::error!(%error, "a call to Stripe failed");
+        Self::Refused(text.to_owned())
+    }
+}
+
 /// Its text names the cause and who can fix it.
 impl From<github::Error> for WebError {
     fn from(error: github::Error) -> Self {

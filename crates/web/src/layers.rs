@@ -37,10 +37,15 @@ pub fn around_pages(pages: Router<Console>, console: &Console) -> Router<Console
 
 pub fn around_everything(mut router: Router<Console>, console: &Console) -> Router<Console> {
     let config = &console.config;
+    // A stand-in for Stripe serves its pages from the address of its API.
+    let stand_in = console.billing.as_ref().map(|billing| &billing.stripe.config.api_url);
+    let stand_in = stand_in.filter(|url| url.domain() != Some("api.stripe.com"));
+    let stand_in = stand_in.map(|url| format!(" {}", url.origin().ascii_serialization()));
     let policy = format!(
         "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'; \
-         form-action 'self' {} {STRIPE_ORIGINS}",
-        console.connector.github.page([]).origin().ascii_serialization()
+         form-action 'self' {} {STRIPE_ORIGINS}{}",
+        console.connector.github.page([]).origin().ascii_serialization(),
+        stand_in.unwrap_or_default()
     );
     let mut headers = vec![
         (header::CONTENT_SECURITY_POLICY, policy.as_str()),

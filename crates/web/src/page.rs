@@ -3,6 +3,7 @@
 use std::fmt::Display;
 use std::ops::Deref;
 
+use billing::Standing;
 use chrono::{DateTime, Utc};
 use domain::Role;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,8 @@ pub struct OrgPage {
     pub page: Page,
     pub org: Organization,
     pub role: Role,
+    /// `None` where billing is off.
+    pub standing: Option<Standing>,
 }
 
 /// A message for the next page that is shown.

@@ -47,6 +47,10 @@ pub const NEW_GITHUB_APP: &str = "/operator/github/new";
 pub const GITHUB_APP_CREATED: &str = "/operator/github/created";
 pub const EXISTING_GITHUB_APP: &str = "/operator/github/existing";
 
+pub fn billing(slug: &str) -> String {
+    organization(slug) + "/billing"
+}
+
 pub fn keys(slug: &str) -> String {
     format!("/o/{slug}/keys")
 }

@@ -2,6 +2,7 @@
 //!
 //! A worker keeps nothing but caches, so any number can share one database and any can be killed.
 
+mod bookkeeper;
 mod budgets;
 mod housekeeping;
 mod journal;
@@ -20,6 +21,7 @@ use store::jobs::{self, Queue, Reconcile};
 use store::{Db, leases};
 use tokio_util::sync::CancellationToken;
 
+pub use bookkeeper::Bookkeeper;
 pub use housekeeping::keep_house;
 pub use metrics::Metrics;
 pub use tenants::{ConfiguredOrg, Hosted, Tenants};
@@ -75,7 +77,20 @@ impl Worker {
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) -> store::Result<()> {
         let queue = self.queue();
         let sweep = shutdown.run_until_cancelled(self.keep_sweeping());
-        tokio::join!(queue.run(shutdown.clone()), sweep).0
+        let books = async {
+            let Some(bookkeeper) = self.bookkeeper() else { return Ok(()) };
+            bookkeeper.run(shutdown.clone()).await
+        };
+        let reviews = async { tokio::join!(queue.run(shutdown.clone()), sweep).0 };
+        tokio::try_join!(reviews, books).map(drop)
+    }
+
+    /// `None` where billing is off.
+    pub fn bookkeeper(&self) -> Option<&Arc<Bookkeeper>> {
+        match &self.config.tenants {
+            Tenants::Configured(_) => None,
+            Tenants::Hosted(hosted) => hosted.bookkeeper.as_ref(),
+        }
     }
 
     /// Not a job, because each worker has mirrors of its own.

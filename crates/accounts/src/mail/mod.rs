@@ -7,11 +7,12 @@ pub(crate) mod letters;
 mod mailer;
 
 use anyhow::Context;
+use domain::Role;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
-use store::GlobalTx;
 use store::jobs::{self, Attempt, Job};
 use store::secrets::{self, Keyring, QueuedMail, Sealer};
+use store::{GlobalTx, TenantTx, memberships};
 use uuid::Uuid;
 
 pub use mailer::{MailConfig, Mailer};
@@ -52,6 +53,15 @@ impl Outbox {
         let mail = serde_json::json!(Mail { to: to.to_owned(), letter });
         self.0.seal(tx, id, &mail.to_string().into()).await?;
         jobs::enqueue(tx, &SendMail { id }).await
+    }
+
+    pub async fn tell_owners(&self, tx: &mut TenantTx, letter: Letter) -> store::Result<()> {
+        for member in memberships::list(tx).await? {
+            if member.role == Role::Owner {
+                self.queue(tx, &member.email, letter.clone()).await?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -36,6 +36,8 @@ pub async fn run(mut config: Config, arguments: Arguments) -> anyhow::Result<Exi
     config.server.work_dir = arguments.work_dir.or(config.server.work_dir.take());
     config.server.public_url =
         config.server.public_url.take().or_else(|| up::last_address(&config));
+    // None of these calls Stripe, so its key need not be at hand.
+    config.billing = None;
     let said = match arguments.command {
         Command::OperatorLink => operator_link(&config).await?,
         Command::NewKey => Keyring::generate().expose_secret().to_owned(),
@@ -52,7 +54,7 @@ async fn operator_link(config: &Config) -> anyhow::Result<String> {
     let database = Database::visit(config).await?;
     let (keyring, clients) =
         (master_key::read(config)?, Clients::new(config, Patience::default())?);
-    let console = Workspace::console(config, &database.db, &keyring, &clients, Clock::default());
+    let console = Workspace::console(config, &database.db, &keyring, &clients, Clock::default())?;
     let link = console.accounts.operator_link().await?;
     database.close().await?;
     Ok(link.into())

@@ -28,6 +28,7 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     );
     problems.extend(config.providers.iter().filter_map(|provider| provider.with_key().err()));
     problems.extend(config.mailer().err());
+    problems.extend(check_billing(config).await?);
     if config.workspace.master_key.is_some() {
         problems.extend(master_key::read(config).err());
     }
@@ -55,6 +56,20 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     }
     terminal::print(&format!("config OK: {} orgs", config.orgs.len()))?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// Asks Stripe, if the key is at hand. Prints what is ready, and returns what is not.
+async fn check_billing(config: &Config) -> anyhow::Result<Vec<anyhow::Error>> {
+    let mut problems = Vec::from_iter(config.stripe_webhook_secret().err());
+    let stripe = config.stripe().map_err(|error| problems.push(error));
+    let Ok(Some(stripe)) = stripe else { return Ok(problems) };
+    for billing::Check { subject, result } in stripe.check().await {
+        match result.with_context(|| format!("[billing] {subject}")) {
+            Ok(found) => terminal::print(&terminal::plain(&format!("{subject} OK: {found}")))?,
+            Err(problem) => problems.push(problem),
+        }
+    }
+    Ok(problems)
 }
 
 /// Checks that each place's layers add up to a model. Returns the CLIs that they rely on.

@@ -54,18 +54,21 @@ pub async fn run(role: Role, mut config: Config, place: Place) -> anyhow::Result
     let serve = |routes: Router| server::serve(listener, routes.merge(probes), shutdown.clone());
     match role {
         Role::Ingest => {
-            serve(Workspace::ingest(&db, master_key::for_webhooks(&config)?, clock)).await?
+            serve(Workspace::ingest(&config, &db, master_key::for_webhooks(&config)?, clock)?)
+                .await?
         }
         Role::Web => {
             let keyring = master_key::open(&config, &db).await?;
             let clients = Clients::new(&config, Patience::default())?;
-            serve(web::router(Workspace::console(&config, &db, &keyring, &clients, clock))).await?;
+            serve(web::router(Workspace::console(&config, &db, &keyring, &clients, clock)?))
+                .await?;
         }
         Role::Worker => {
             let keyring = master_key::open(&config, &db).await?;
             let clients = Clients::new(&config, Patience::default())?;
             let mailer = Workspace::mailer(&config, &db, &keyring)?;
-            let worker = Workspace::worker(&config, &db, &keyring, clients, &registry).await?;
+            let worker =
+                Workspace::worker(&config, &db, &keyring, clients, &registry, clock).await?;
             tokio::try_join!(
                 serve(Router::new()),
                 Workspace::work(worker, &db, mailer, shutdown.clone())

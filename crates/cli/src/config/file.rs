@@ -22,6 +22,7 @@ pub struct File<L: Default> {
     pub worker: Worker,
     pub workspace: Workspace,
     pub mail: Mail,
+    pub billing: Option<Billing>,
     pub review: L,
     pub provider: BTreeMap<String, Provider>,
     pub org: BTreeMap<String, Org<L>>,
@@ -126,6 +127,24 @@ pub struct Mail {
     pub smtp_url_env: Option<String>,
     pub smtp_url_file: Option<PathBuf>,
     pub sender: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Billing {
+    pub secret_key_env: Option<String>,
+    pub secret_key_file: Option<PathBuf>,
+    pub webhook_secret_env: Option<String>,
+    pub webhook_secret_file: Option<PathBuf>,
+    pub price: String,
+    pub terms_url: Url,
+    pub privacy_url: Url,
+    #[serde(default = "stripe_url")]
+    pub api_url: Url,
+}
+
+fn stripe_url() -> Url {
+    "https://api.stripe.com".parse().expect("a literal URL")
 }
 
 #[derive(Deserialize)]

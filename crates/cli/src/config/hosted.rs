@@ -7,6 +7,7 @@ use accounts::SessionLifetimes;
 use accounts::mail::MailConfig;
 use anyhow::Context;
 use ipnet::IpNet;
+use secrecy::SecretString;
 use url::Url;
 
 use super::{Config, Secret};
@@ -24,6 +25,15 @@ pub struct Mail {
     pub smtp_url: Option<Secret>,
     /// It is set whenever `smtp_url` is.
     pub sender: Option<String>,
+}
+
+pub struct Billing {
+    pub secret_key: Secret,
+    pub webhook_secret: Secret,
+    pub price: String,
+    pub terms_url: Url,
+    pub privacy_url: Url,
+    pub api_url: Url,
 }
 
 impl Config {
@@ -61,6 +71,24 @@ impl Config {
                 .unwrap_or_else(|| "Plumbline <plumbline@localhost>".into()),
             folder: self.mail_folder()?,
         })
+    }
+
+    pub fn stripe(&self) -> anyhow::Result<Option<billing::Stripe>> {
+        let Some(table) = &self.billing else { return Ok(None) };
+        Ok(Some(billing::Stripe::new(billing::Config {
+            secret_key: table.secret_key.read().context("[billing]")?,
+            price: table.price.clone(),
+            terms_url: table.terms_url.clone(),
+            privacy_url: table.privacy_url.clone(),
+            api_url: table.api_url.clone(),
+        })?))
+    }
+
+    pub fn stripe_webhook_secret(&self) -> anyhow::Result<Option<SecretString>> {
+        self.billing
+            .as_ref()
+            .map(|table| table.webhook_secret.read().context("[billing]"))
+            .transpose()
     }
 
     pub fn mail_folder(&self) -> anyhow::Result<PathBuf> {

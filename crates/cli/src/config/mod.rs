@@ -33,6 +33,8 @@ pub struct Config {
     pub worker: file::Worker,
     pub workspace: hosted::Workspace,
     pub mail: hosted::Mail,
+    /// `None` switches billing off.
+    pub billing: Option<hosted::Billing>,
     pub review: Layer,
     pub providers: Vec<Provider>,
     pub orgs: Vec<Org>,

@@ -27,8 +27,18 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
     let name = path.display().to_string();
     let file = TomlFile::new(&name, bytes)?;
     file.parse::<File<ReviewSettings>>()?;
-    let File { mut server, database, github, worker, workspace, mail, review, provider, org } =
-        file.parse::<File<Layer>>()?;
+    let File {
+        mut server,
+        database,
+        github,
+        worker,
+        workspace,
+        mail,
+        billing,
+        review,
+        provider,
+        org,
+    } = file.parse::<File<Layer>>()?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let reader = Reader { file, folder, providers: provider.keys().cloned().collect() };
 
@@ -45,6 +55,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
     reader.check_distinct(&["org"], &org)?;
     server.work_dir = server.work_dir.map(|dir| folder.join(dir));
     let url = reader.secret(&["database"], "url", database.url_env, database.url_file)?;
+    let billing = billing.map(|table| reader.billing(table, server.environment)).transpose()?;
     Ok(Config {
         server,
         database: Database { url, connections: database.connections },
@@ -52,6 +63,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
         worker,
         workspace: reader.workspace(workspace)?,
         mail: reader.mail(mail)?,
+        billing,
         review: reader.layer(&["review"], review)?,
         providers: provider
             .into_iter()
@@ -90,6 +102,37 @@ impl Reader<'_> {
             return Err(self.file.error_at(&["mail"], "with an SMTP server it needs a `sender`"));
         }
         Ok(hosted::Mail { smtp_url, sender: table.sender })
+    }
+
+    fn billing(
+        &self,
+        table: file::Billing,
+        environment: Environment,
+    ) -> Result<hosted::Billing, FileError> {
+        let file::Billing { price, terms_url, privacy_url, api_url, .. } = table;
+        for (key, url) in
+            [("terms_url", &terms_url), ("privacy_url", &privacy_url), ("api_url", &api_url)]
+        {
+            self.check_url(&["billing", key], url, environment)?;
+        }
+        let secret = |name, variable, path| {
+            let missing = || {
+                self.file.error_at(&["billing"], format!("it needs `{name}_env` or `{name}_file`"))
+            };
+            self.secret(&["billing"], name, variable, path)?.ok_or_else(missing)
+        };
+        Ok(hosted::Billing {
+            secret_key: secret("secret_key", table.secret_key_env, table.secret_key_file)?,
+            webhook_secret: secret(
+                "webhook_secret",
+                table.webhook_secret_env,
+                table.webhook_secret_file,
+            )?,
+            price,
+            terms_url,
+            privacy_url,
+            api_url,
+        })
     }
 
     fn provider(&self, name: String, provider: file::Provider) -> Result<Provider, FileError> {

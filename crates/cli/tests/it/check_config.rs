@@ -130,3 +130,21 @@ async fn a_providers_key_can_be_tried_and_its_models_listed() {
     model.push(ModelReply::error(401, "invalid_api_key", "Revoked."));
     assert_eq!(run(&mut command).await.code, 2);
 }
+
+#[tokio::test]
+async fn stripes_key_price_and_portal_are_checked() {
+    let stripe = testkit::FakeStripe::start(domain::Clock::default()).await;
+    let config = stripe.config();
+    let ran = check(&config).await;
+    assert!(ran.out.contains("Price OK: 49 USD a month") && ran.err.is_empty(), "{ran:#?}");
+
+    stripe.books().has_portal = false;
+    let ran = check(&config.replace("price_team", "price_gone")).await;
+    for warning in ["No such price: 'price_gone'", "Save the customer portal's settings"] {
+        assert!(ran.err.contains(warning), "{warning} in {}", ran.err);
+    }
+    let ran = check(&config.replace("/key'", "/webhook'")).await;
+    assert!(ran.err.contains("key is wrong") && !ran.err.contains("whsec"), "{ran:#?}");
+    let ran = check(&config.replace("secret_key_file", "# ")).await;
+    assert!(ran.code != 0 && ran.err.contains("it needs `secret_key_env`"), "{ran:#?}");
+}

@@ -122,7 +122,8 @@ impl Connector {
         handoff: Option<&[u8]>,
         actor: &Actor,
     ) -> Result<String> {
-        let installation = row(self.owned(id, ownership).await?);
+        let owned = self.owned(id, ownership).await?;
+        let (account_id, installation) = (owned.account_id, row(owned));
         let account = &installation.account_login;
         let mut subject = format!("{account}, as {} on GitHub", ownership.login);
 
@@ -135,6 +136,7 @@ impl Connector {
         }
         if installations::claim(&mut tx, &installation).await? {
             audit::record(&mut tx, actor, Action::ConnectInstallation.on(subject)).await?;
+            store::billing::trials::connect(&mut tx, account_id, actor.at).await?;
             jobs::enqueue(&mut tx, &Reconcile { org }).await?;
         } else if installations::list(&mut tx).await?.iter().all(|ours| ours.id != id) {
             return Err(Error::refused(format!(

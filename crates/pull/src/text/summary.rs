@@ -68,6 +68,7 @@ impl Summary<'_> {
             untrusted::prose(result.outcome.message().unwrap_or_default()),
             untrusted::prose(&result.summary),
             self.keys_page(),
+            self.billing_page(),
             self.waiver(),
             self.way_out(),
             self.open_findings(),
@@ -81,6 +82,11 @@ impl Summary<'_> {
 
     fn blocking(&self) -> usize {
         self.ledger.open().filter(|finding| self.report.gate.is_blocking(finding)).count()
+    }
+
+    fn billing_page(&self) -> String {
+        let link = |page| format!("An owner can see to that on [the Billing page]({page}).");
+        self.report.billing_page.as_ref().map(link).unwrap_or_default()
     }
 
     fn keys_page(&self) -> String {

@@ -16,7 +16,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use health::{Backlog, Worker, backlog, workers};
-pub use payloads::{DropMirrors, Reconcile, TendPull};
+pub use payloads::{DropMirrors, Reconcile, TendBilling, TendPull};
 pub use queue::{Attempt, Queue};
 
 use crate::{Db, GlobalTx, Result};

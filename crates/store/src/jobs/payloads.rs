@@ -1,4 +1,4 @@
-//! The jobs of the review pipeline. Each only names what to look at.
+//! The jobs of the review pipeline and of billing. Each only names what to look at.
 
 use domain::{OrgId, PullRequestId};
 use serde::{Deserialize, Serialize};
@@ -42,6 +42,20 @@ pub struct DropMirrors {
 
 impl Job for DropMirrors {
     const NAME: &'static str = "drop_mirrors";
+
+    fn key(&self) -> Option<String> {
+        Some(self.org.to_string())
+    }
+}
+
+/// Syncs a tenant's subscription from Stripe, and sends whichever mail about its trial is due.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct TendBilling {
+    pub org: OrgId,
+}
+
+impl Job for TendBilling {
+    const NAME: &'static str = "tend_billing";
 
     fn key(&self) -> Option<String> {
         Some(self.org.to_string())

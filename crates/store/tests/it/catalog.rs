@@ -12,6 +12,7 @@ const GLOBAL_TABLES: &[&str] = &[
     "authenticator_apps",
     "challenges",
     "github_app",
+    "github_trials",
     "installations",
     "links",
     "passkeys",

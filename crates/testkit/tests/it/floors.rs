@@ -13,7 +13,11 @@ const FLOORS: &[&[&str]] = &[
 ];
 
 /// Libraries that only some crates may name. `domain` has sqlx for its derives.
-const CONFINED: &[(&str, &[&str])] = &[("sqlx", &["store", "domain"]), ("octocrab", &["github"])];
+const CONFINED: &[(&str, &[&str])] = &[
+    ("sqlx", &["store", "domain"]),
+    ("octocrab", &["github"]),
+    ("async-stripe-client-core", &["billing"]),
+];
 
 fn floor(name: &str) -> Option<usize> {
     FLOORS.iter().position(|crates| crates.contains(&name))

@@ -2,6 +2,7 @@
 
 use axum::extract::FromRequestParts;
 use axum::http::request::Parts;
+use billing::Standing;
 use domain::Role;
 use serde::Deserialize;
 use store::TenantTx;
@@ -19,6 +20,7 @@ pub struct OrgMember {
     pub(super) signed_in: SignedIn,
     pub org: Organization,
     pub role: Role,
+    standing: Option<Standing>,
 }
 
 pub struct OrgAdmin(pub(super) OrgMember);
@@ -47,7 +49,12 @@ impl OrgMember {
     }
 
     pub async fn page(&self) -> Result<OrgPage> {
-        Ok(OrgPage { page: self.signed_in.page().await?, org: self.org.clone(), role: self.role })
+        Ok(OrgPage {
+            page: self.signed_in.page().await?,
+            org: self.org.clone(),
+            role: self.role,
+            standing: self.standing,
+        })
     }
 
     async fn at_least(needed: Role, visitor: Visitor, parts: &mut Parts) -> Result<Self> {
@@ -65,7 +72,11 @@ impl OrgMember {
         if org.requires_mfa {
             signed_in.require_second_factor(&format!("{} requires", org.name)).await?;
         }
-        let member = Self { signed_in, org, role };
+        let standing = match &signed_in.billing {
+            Some(billing) => Some(billing.standing(&mut signed_in.db.tenant(org.id).await?).await?),
+            None => None,
+        };
+        let member = Self { signed_in, org, role, standing };
         if role < needed { member.refuse(needed).await } else { Ok(member) }
     }
 

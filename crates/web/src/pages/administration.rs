@@ -97,10 +97,27 @@ async fn delete(
     Fresh(owner): Fresh<OrgOwner>,
     Form(Name { name }): Form<Name>,
 ) -> Result<Response> {
-    match owner.accounts.delete_organization(&owner.caller, owner.org.id, &name).await {
+    match cancel_and_delete(&owner, &name).await {
         Ok(()) => owner.done(format!("{} is deleted.", owner.org.name), paths::ORGANIZATIONS).await,
         Err(error) => {
             Ok(rejected(DeletePage { errors: error.try_into()?, page: owner.page().await?, name }))
         }
     }
+}
+
+async fn cancel_and_delete(owner: &OrgOwner, typed: &str) -> accounts::Result<()> {
+    accounts::Accounts::confirm_deletion(&owner.org, typed)?;
+    let _turn = match &owner.billing {
+        Some(billing) => Some(billing.close(owner.org.id).await.map_err(not_cancelled)?),
+        None => None,
+    };
+    owner.accounts.delete_organization(&owner.caller, owner.org.id).await
+}
+
+fn not_cancelled(error: billing::Error) -> accounts::Error {
+    tracing::error!(%error, "could not cancel a subscription");
+    accounts::Error::refused(
+        "Nothing is deleted, because Stripe has not confirmed that the subscription is cancelled. \
+         Try again in a few minutes.",
+    )
 }

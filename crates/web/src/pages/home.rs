@@ -3,7 +3,9 @@
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::response::{IntoResponse, Redirect, Response};
+use billing::{Billing, Price};
 use store::memberships;
+use url::Url;
 
 use crate::access::Visitor;
 use crate::page::Page;
@@ -19,12 +21,32 @@ pub fn routes(routes: &mut Routes) {
 struct FrontPage {
     page: Page,
     sign_ups_open: bool,
+    /// `None` where billing is off.
+    offer: Option<Offer>,
+}
+
+struct Offer {
+    price: Option<Price>,
+    terms: Url,
+    privacy: Url,
+}
+
+impl Offer {
+    async fn of(billing: &Billing) -> Self {
+        let config = &billing.stripe.config;
+        let (terms, privacy) = (config.terms_url.clone(), config.privacy_url.clone());
+        Self { price: billing.price().await, terms, privacy }
+    }
 }
 
 async fn home(visitor: Visitor) -> Result<Response> {
     let Some(caller) = &visitor.caller else {
         let sign_ups_open = visitor.accounts.sign_ups_open().await?;
-        return Ok(FrontPage { page: visitor.page().await?, sign_ups_open }.into_response());
+        let offer = match &visitor.billing {
+            Some(billing) => Some(Offer::of(billing).await),
+            None => None,
+        };
+        return Ok(FrontPage { page: visitor.page().await?, sign_ups_open, offer }.into_response());
     };
     let target = match &memberships::of_user(&visitor.db, caller.user.id).await?[..] {
         [only] if !only.org.is_suspended => paths::organization(&only.org.slug),

@@ -3,6 +3,7 @@
 mod account;
 mod administration;
 mod audit;
+mod billing;
 mod checklist;
 mod github;
 mod home;
@@ -21,6 +22,7 @@ mod status;
 mod steps;
 mod usage;
 
+pub use self::billing::Words as BillingWords;
 use crate::routes::Routes;
 
 pub fn routes() -> Routes {
@@ -28,6 +30,7 @@ pub fn routes() -> Routes {
     account::routes(&mut routes);
     administration::routes(&mut routes);
     audit::routes(&mut routes);
+    billing::routes(&mut routes);
     checklist::routes(&mut routes);
     github::routes(&mut routes);
     home::routes(&mut routes);

@@ -31,6 +31,7 @@ impl ConfiguredOrg {
             budgets: self.setup.layers.budgets(),
             owners: None,
             reviews_page: None,
+            billing_page: None,
             keys: None,
             halted: None,
         }

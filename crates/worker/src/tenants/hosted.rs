@@ -1,5 +1,6 @@
 //! The tenants of the hosted workspace, which are rows and share one App.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use accounts::mail::Outbox;
@@ -13,6 +14,7 @@ use url::Url;
 
 use super::keys::Keys;
 use super::{Owners, Tenant, Watch};
+use crate::Bookkeeper;
 
 const POLL_WITHOUT_WEBHOOK: Duration = Duration::from_secs(15);
 
@@ -22,6 +24,8 @@ pub struct Hosted {
     pub outbox: Outbox,
     /// Where people reach the console.
     pub public_url: Url,
+    /// `None` where billing is off.
+    pub bookkeeper: Option<Arc<Bookkeeper>>,
 }
 
 impl Hosted {
@@ -40,10 +44,16 @@ impl Hosted {
         };
         let Chosen { layers, budgets, providers, opened, lack } =
             self.setups.of_repository(tx, pull.repository.id).await?;
-        let skip = lack.map(|lack| {
+        let billing = self.bookkeeper.as_ref().map(|keeper| &keeper.billing);
+        let unpaid = match billing {
+            Some(billing) => billing.standing(tx).await?.lack(),
+            None => None,
+        };
+        let not_set_up = lack.map(|lack| {
             SkipKind::NotSetUp
                 .because(format!("{lack} Comment `/review` once an admin has seen to it."))
         });
+        let skip = unpaid.map(|why| SkipKind::NoSubscription.because(why)).or(not_set_up);
         let page = self.public_url.join(&format!("/o/{}/keys", org.slug))?;
         Ok(Some(Tenant {
             app: self.app.get(tx).await?.client,
@@ -55,6 +65,7 @@ impl Hosted {
                 usage_page: self.public_url.join(&format!("/o/{}/usage", org.slug))?,
             }),
             reviews_page: Some(self.public_url.join(&format!("/o/{}/reviews/", org.slug))?),
+            billing_page: billing.map(|billing| billing.page(&org.slug)),
             keys: Some(Keys { outbox: &self.outbox, opened, page }),
             name: org.slug,
             halted,

@@ -38,6 +38,8 @@ pub(crate) struct Tenant<'a> {
     pub owners: Option<Owners<'a>>,
     /// Where the console shows the tenant's reviews. It ends in a slash.
     pub reviews_page: Option<Url>,
+    /// Where an owner subscribes. `None` where billing is off.
+    pub billing_page: Option<String>,
     /// `None` where keys come from a config file.
     pub keys: Option<keys::Keys<'a>>,
     /// Why nothing may be done here any more.

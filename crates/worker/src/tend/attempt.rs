@@ -93,6 +93,10 @@ impl Turn<'_> {
         if let Some(keys) = &self.tenant.keys {
             keys.account_for(&mut tx, &journal.key_results(), &mut report).await?;
         }
+        if matches!(&report.result.outcome, Outcome::Skipped(skip) if skip.reason == SkipKind::NoSubscription)
+        {
+            report.billing_page.clone_from(&self.tenant.billing_page);
+        }
         review.report = Some(report);
         review.stage = Stage::Publishing;
         self.state.ledger = ledger;

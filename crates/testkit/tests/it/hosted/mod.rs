@@ -1,6 +1,7 @@
 //! The hosted workspace, used through its pages and from GitHub.
 
 mod app;
+mod billing;
 mod changes;
 mod checklist;
 mod github_sign_in;

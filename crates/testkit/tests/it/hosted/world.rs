@@ -51,6 +51,10 @@ impl Hosted {
 
     /// `config` is more of the operator's config file, such as a `[review]` table.
     pub async fn without_app(public_url: &str, config: &str) -> Self {
+        Self::on_clock(public_url, config, Clock::stopped(Utc::now())).await
+    }
+
+    pub async fn on_clock(public_url: &str, config: &str, clock: Clock) -> Self {
         let (github, model) = (FakeGithub::start().await, ScriptedModel::start().await);
         let (database, folder) = (TestDatabase::create().await, TempDir::new().unwrap());
         let server = format!(
@@ -61,7 +65,6 @@ impl Hosted {
         let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
         let clients = Clients::new(&config, patience).unwrap();
         let keyring: Keyring = Keyring::generate().expose_secret().parse().unwrap();
-        let clock = Clock::stopped(Utc::now());
         let workspace =
             Workspace::new(&config, database.db(), &keyring, clients, clock).await.unwrap();
         let (router, console) = (workspace.router.clone(), workspace.console.clone());

@@ -1,5 +1,6 @@
 //! The operator's pages. The first has the settings for the whole service.
 
+mod billing;
 mod organizations;
 mod queue;
 mod users;
@@ -17,6 +18,7 @@ use crate::{Result, paths};
 
 pub fn routes(routes: &mut Routes) {
     routes.get(paths::OPERATOR, show).post(paths::OPERATOR, save);
+    billing::routes(routes);
     organizations::routes(routes);
     queue::routes(routes);
     users::routes(routes);

@@ -3,6 +3,7 @@
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::response::Response;
+use billing::Standing;
 use domain::OrgId;
 use serde::Deserialize;
 use store::directory::{self, ListedOrganization};
@@ -13,6 +14,7 @@ use store::paging::Cursor;
 use crate::access::Operator;
 use crate::forms::{Errors, Form, Path, Query, rejected};
 use crate::page::Page;
+use crate::pages::BillingWords;
 use crate::pages::paging::{Paged, Search};
 use crate::routes::Routes;
 use crate::{Result, WebError};
@@ -53,6 +55,9 @@ struct OrganizationPage {
     org: Organization,
     members: Vec<Member>,
     suspended_for: Option<String>,
+    /// `None` where billing is off.
+    billing: Option<BillingWords>,
+    is_waived: bool,
     reason: String,
     errors: Errors,
 }
@@ -61,7 +66,13 @@ impl OrganizationPage {
     async fn new(operator: &Operator, id: OrgId, reason: String, errors: Errors) -> Result<Self> {
         let page = operator.page().await?;
         let mut tx = operator.db.tenant(id).await?;
+        let standing = match &operator.billing {
+            Some(billing) => Some(billing.standing(&mut tx).await?),
+            None => None,
+        };
         Ok(Self {
+            billing: standing.map(|standing| BillingWords::of(standing, &page)),
+            is_waived: standing == Some(Standing::Waived),
             org: organizations::find(&mut tx).await?.ok_or(WebError::NotFound)?,
             members: memberships::list(&mut tx).await?,
             suspended_for: organizations::suspension_reason(&mut tx).await?,

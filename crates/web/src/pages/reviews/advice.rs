@@ -69,6 +69,11 @@ fn after_skip(reason: SkipKind) -> Option<Advice> {
         NoChanges => return None,
         BudgetExhausted => budget(),
         NotSetUp => keys("An admin can add a model key. Then run the review again."),
+        NoSubscription => Advice {
+            text: "An owner can subscribe or pay, and then have the skipped pull requests reviewed.",
+            link: Some(("/billing", "Open billing")),
+            is_for_admins: false,
+        },
         Disabled | AllPathsExcluded | DryRun => {
             settings("An admin can change that in the settings.")
         }

@@ -1,0 +1,37 @@
+-- Trials, and each organization's subscription as Stripe last told it.
+
+-- Here because they are searched across tenants. A null time is due at once.
+ALTER TABLE organizations
+    ADD COLUMN stripe_customer text,
+    ADD COLUMN billing_due_at timestamptz;
+-- Partial, so that setting a customer does not wait for rows that refer to the organization.
+CREATE UNIQUE INDEX organizations_customer ON organizations (stripe_customer)
+    WHERE stripe_customer IS NOT NULL;
+
+-- A row is made when the trial starts, so there is none while billing is off.
+CREATE TABLE billing (
+    org_id         uuid PRIMARY KEY REFERENCES organizations ON DELETE CASCADE,
+    trial_ends_at  timestamptz NOT NULL,
+    -- The operator's word, which no earlier trial of a GitHub account cuts short.
+    extended_until timestamptz,
+    waived         boolean NOT NULL DEFAULT false,
+    subscription   jsonb,
+    -- The end of the trial that each mail was about.
+    reminded_of    timestamptz,
+    told_of        timestamptz
+);
+CALL wall_off('billing');
+
+-- Every GitHub account that the organization has connected, by its id, which survives a rename.
+CREATE TABLE connected_accounts (
+    org_id     uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    account_id bigint NOT NULL,
+    PRIMARY KEY (org_id, account_id)
+);
+CALL wall_off('connected_accounts');
+
+-- Global, and names no organization, since it must outlive them.
+CREATE TABLE github_trials (
+    account_id bigint PRIMARY KEY,
+    ends_at    timestamptz NOT NULL
+);
