@@ -57,7 +57,7 @@ impl Outbox {
 
     pub async fn tell_owners(&self, tx: &mut TenantTx, letter: Letter) -> store::Result<()> {
         for member in memberships::list(tx).await? {
-            if member.role == Role::Owner {
+            if member.role == Role::Owner && !member.is_suspended {
                 self.queue(tx, &member.email, letter.clone()).await?;
             }
         }

@@ -2,9 +2,8 @@
 
 use accounts::mail::{Letter, Outbox};
 use chrono::NaiveDate;
-use domain::Role;
 use domain::budget::{Budget, Spend};
-use store::{TenantTx, memberships};
+use store::TenantTx;
 use url::Url;
 
 pub struct Owners<'a> {
@@ -34,12 +33,6 @@ impl Owners<'_> {
             budget.used(spent),
             budget.reset(today),
         );
-        let letter = Letter { subject, body };
-        for member in memberships::list(tx).await? {
-            if member.role == Role::Owner && !member.is_suspended {
-                outbox.queue(tx, &member.email, letter.clone()).await?;
-            }
-        }
-        Ok(())
+        outbox.tell_owners(tx, Letter { subject, body }).await
     }
 }
