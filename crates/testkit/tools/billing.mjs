@@ -1,39 +1,51 @@
 // Subscribes and cancels on the stand-in for Stripe, then opens the operator's pages.
 
-import { inspect, withPage } from "./chromium.mjs";
+import assert from "node:assert/strict";
+import { Person, launch } from "./chromium.mjs";
 
-const { CONSOLE, ORGANIZATION, OWNER_SESSION, OPERATOR_SESSION } = process.env;
+const { CONSOLE = "", ORGANIZATION = "", OWNER_SESSION = "", OPERATOR_SESSION = "" } = process.env;
 
-await withPage(async (page) => {
-  const open = (path) => page.goto(CONSOLE + path);
-  const press = (name) => page.getByRole("button", { name, exact: true }).click();
-  const follow = (name) => page.getByRole("link", { name, exact: true }).click();
-  const become = (value) => page.context().addCookies([{ name: "plumbline", value, url: CONSOLE }]);
-  const seeBilling = async (words, name) => {
-    await page.getByText(words).waitFor();
-    await inspect(page, "Billing", name);
-  };
+const browser = await launch();
+try {
+  const person = await Person.at(browser, CONSOLE);
+  await person.page.goto("/");
+  await person.sees("A careful review");
+  await become(person, OWNER_SESSION);
+  await subscribeAndCancel(person);
 
-  await open("/");
-  await inspect(page, "A careful review", "front-offer");
+  await become(person, OPERATOR_SESSION);
+  await person.page.goto("/operator/billing");
+  await seeBilling(person, "Stripe accepts it");
+  await person.page.goto(`/operator/organizations/${ORGANIZATION}`);
+  await person.sees("Acme");
+} finally {
+  await browser.close();
+}
+assert.deepEqual(Person.faults, []);
 
-  await become(OWNER_SESSION);
-  await open("/o/acme/people");
-  await inspect(page, "People", "trial-banner");
-  await follow("See billing");
-  await seeBilling("49 USD a month", "billing-trial");
-  await press("Subscribe");
-  await press("Pay");
-  await seeBilling("The subscription is active", "billing-active");
-  await press("Manage billing");
-  await press("Cancel subscription");
-  await page.getByRole("button", { name: "Cancel subscription" }).waitFor({ state: "detached" });
-  await follow("Return");
-  await seeBilling("will end on", "billing-ending");
+/** @param {Person} owner */
+async function subscribeAndCancel(owner) {
+  await owner.page.goto("/o/acme/people");
+  await owner.sees("People");
+  await owner.follow("See billing");
+  await seeBilling(owner, "49 USD a month");
+  await owner.press("Subscribe");
+  await owner.press("Pay");
+  await seeBilling(owner, "The subscription is active");
+  await owner.press("Manage billing");
+  await owner.press("Cancel subscription");
+  await owner.page.getByRole("button", { name: "Cancel subscription" }).waitFor({ state: "detached" });
+  await owner.follow("Return");
+  await seeBilling(owner, "will end on");
+}
 
-  await become(OPERATOR_SESSION);
-  await open("/operator/billing");
-  await seeBilling("Stripe accepts it", "operator-billing");
-  await open(`/operator/organizations/${ORGANIZATION}`);
-  await inspect(page, "Acme", "operator-organization");
-});
+/** @param {Person} person @param {string} session */
+function become(person, session) {
+  return person.page.context().addCookies([{ name: "plumbline", value: session, url: CONSOLE }]);
+}
+
+/** @param {Person} person @param {string} words */
+async function seeBilling(person, words) {
+  await person.reads(words);
+  await person.sees("Billing");
+}
