@@ -33,7 +33,9 @@ export class Person {
     page.on("console", (line) => {
       // Chromium also logs a page's own status, such as that of a form sent back with an error.
       const isOwnStatus = line.location().url === page.url() && line.text().includes("status of 4");
-      if (line.type() === "error" && !isOwnStatus) Person.faults.push(`${page.url()}: ${line.text()}`);
+      // It asks a stand-in for this, since those pages name no icon.
+      const isIcon = line.location().url.endsWith("/favicon.ico");
+      if (line.type() === "error" && !isOwnStatus && !isIcon) Person.faults.push(`${page.url()}: ${line.text()}`);
     });
     const devtools = await page.context().newCDPSession(page);
     await devtools.send("WebAuthn.enable");
