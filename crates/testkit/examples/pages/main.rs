@@ -9,8 +9,12 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use chrono::{Months, Utc};
+use domain::Clock;
 use http::{Method, StatusCode};
-use testkit::{Browser, TestConsole};
+use plumbline::{Clients, Config, Patience, Workspace};
+use secrecy::ExposeSecret;
+use store::secrets::Keyring;
+use testkit::{Browser, FakeGithub, FakeStripe, TestConsole, TestDatabase};
 
 use seed::Seeded;
 
@@ -22,7 +26,8 @@ const SAMPLES: usize = 100;
 #[tokio::main]
 async fn main() -> ExitCode {
     let only = std::env::args().nth(1).unwrap_or_default();
-    let site = TestConsole::start().await;
+    let stripe = FakeStripe::start(Clock::default()).await;
+    let site = console_with_billing(&stripe).await;
     let mut person = site.operator("opal").await;
     let org = site.organization("Acme", &person).await;
     eprintln!("Seeding…");
@@ -50,6 +55,20 @@ async fn main() -> ExitCode {
     if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
+async fn console_with_billing(stripe: &FakeStripe) -> TestConsole {
+    let (github, database) = (FakeGithub::start().await, TestDatabase::create().await);
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    let server = format!("public_url = 'http://localhost:8080'\n{}", stripe.config());
+    let file = testkit::write_workspace_config(folder.path(), &github, &server);
+    let config = Config::load(&file).expect("a valid config");
+    let clients = Clients::new(&config, Patience::default()).expect("clients");
+    let keyring = Keyring::generate().expose_secret().parse().expect("a new key is valid");
+    let clock = Clock::stopped(Utc::now());
+    let workspace = Workspace::new(&config, database.db(), &keyring, clients, clock).await;
+    let Workspace { router, console, .. } = workspace.expect("a workspace");
+    TestConsole::around(router, console, keyring, database, github)
+}
+
 async fn percentiles(browser: &mut Browser, path: &str) -> [Duration; 2] {
     let mut times = Vec::new();
     for _ in 0..WARM_UP + SAMPLES {
@@ -74,7 +93,7 @@ fn fill(route: &str, seeded: &Seeded) -> String {
     for segment in route.split('/') {
         filled.push(match (segment.starts_with('{'), filled.last().copied()) {
             (false, _) => segment,
-            (_, Some("o")) => "acme",
+            (_, Some("o" | "leave")) => "acme",
             (_, Some("reviews")) => &seeded.review,
             (_, Some("people" | "users")) => &seeded.member,
             (_, Some("organizations")) => &seeded.org,
