@@ -118,6 +118,14 @@ impl World {
         tokio::spawn(async move { assert_eq!(queue.drain().await.unwrap(), [""; 0]) })
     }
 
+    /// Starts a worker, and returns once its first model call is waiting for `model.release()`.
+    pub async fn start_held_review(&self) -> JoinHandle<()> {
+        self.model.hold();
+        let worker = self.start_worker().await;
+        self.model.arrived(1).await;
+        worker
+    }
+
     /// Lets enough time pass for leases to run out, retries to fall due and the poll to come round.
     pub async fn later(&self) {
         self.sql("UPDATE pull_requests SET busy_until = '-infinity'").await;

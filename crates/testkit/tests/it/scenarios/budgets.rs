@@ -75,9 +75,7 @@ async fn a_call_waits_for_room_that_others_only_hold() {
 async fn a_dead_workers_call_counts_as_spent_and_keeps_nobody_waiting() {
     let world = with_budget("monthly_cost_usd = 1.2", 10).await;
     world.open_buggy();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
     worker.abort();
     world.model.hung_up(1).await;
     world.model.release();

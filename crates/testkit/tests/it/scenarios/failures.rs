@@ -151,9 +151,7 @@ async fn a_review_that_keeps_killing_its_worker_is_closed_with_a_reason() {
 async fn what_a_dead_worker_reserved_still_counts_toward_the_ceiling() {
     let world = World::with("max_cost_usd = 1\ncost_rates.scripted-model = [0, 100]").await;
     world.open_clean();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
     worker.abort();
     worker.await.unwrap_err();
     world.model.release();

@@ -24,9 +24,7 @@ async fn a_push_cancels_the_running_call_and_only_the_new_head_is_published() {
     let world = World::start().await;
     let pr = world.open_buggy();
     let old = pr.head();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     pr.push([SHOP[1], README]);
     world.deliver().await;
@@ -44,9 +42,7 @@ async fn a_push_whose_webhook_is_lost_is_noticed_before_publishing() {
     let world = World::start().await;
     let pr = world.open_buggy();
     let old = pr.head();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     pr.push([SHOP[1], README]);
     world.github.take_webhooks();
@@ -70,9 +66,7 @@ async fn a_new_base_a_draft_or_closing_ends_the_running_attempt() {
         let world = World::start().await;
         world.repo.set_branch("release", &world.repo.tip("main"));
         let pr = world.open_buggy();
-        world.model.hold();
-        let worker = world.start_worker().await;
-        world.model.arrived(1).await;
+        let worker = world.start_held_review().await;
         act(&pr);
         world.deliver().await;
         world.model.hung_up(1).await;
@@ -90,9 +84,7 @@ async fn a_head_that_leaves_and_comes_back_is_published_once() {
     let world = World::start().await;
     let pr = world.open_buggy();
     let first = pr.head();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
     let second = pr.push([README]);
     world.deliver().await;
     world.model.arrived(2).await;
@@ -113,9 +105,7 @@ async fn a_late_webhook_for_an_old_head_disturbs_nothing() {
     let pr = world.open_buggy();
     let late = world.github.take_webhooks().remove(0);
     pr.push([README]);
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     let looked = world.github.hold_reply("GET .*/pulls/1$");
     world.send(late.request(crate::world::WEBHOOKS, crate::world::ACME_SECRET)).await;
@@ -174,9 +164,7 @@ async fn a_command_outlives_a_push_and_finished_calls_are_reused() {
 async fn a_command_during_a_review_is_acknowledged_at_once_and_not_paid_for_twice() {
     let world = World::start().await;
     let pr = world.open_clean();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     let eyes = world.github.hold_reply("POST .*/reactions$");
     pr.comment(FakeGithub::MEMBER, "/review");
@@ -207,9 +195,7 @@ async fn two_pull_requests_on_one_commit_share_the_worse_check() {
 async fn a_draft_does_not_pass_a_commit_that_is_still_being_reviewed() {
     let world = World::start().await;
     let reviewed = world.open_buggy();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     let draft = world.repo.new_pull().draft().open_at(&reviewed.head());
     world.run_jobs().await;
@@ -229,9 +215,7 @@ async fn a_worker_that_wakes_after_losing_its_lease_does_nothing() {
     for stalls_at_the_end in [false, true] {
         let world = World::start().await;
         let pr = world.open_buggy();
-        world.model.hold();
-        let stalled = world.start_worker().await;
-        world.model.arrived(1).await;
+        let stalled = world.start_held_review().await;
         let last_look = world.github.hold_reply("GET .*/pulls/1$");
         if stalls_at_the_end {
             world.model.release();
@@ -255,9 +239,7 @@ async fn a_worker_that_wakes_after_losing_its_lease_does_nothing() {
 async fn uninstalling_cancels_the_running_call_and_posts_nothing() {
     let world = World::start().await;
     let pr = world.open_buggy();
-    world.model.hold();
-    let worker = world.start_worker().await;
-    world.model.arrived(1).await;
+    let worker = world.start_held_review().await;
 
     world.repo.installation().uninstall();
     world.deliver().await;
