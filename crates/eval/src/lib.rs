@@ -1,0 +1,1 @@
+//! Measures review quality.
