@@ -5,6 +5,7 @@
 pub mod budget;
 mod clock;
 mod command;
+pub mod feedback;
 mod finding;
 mod ids;
 mod ledger;
