@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use domain::verdict::Gate;
-use domain::{FileStatus, Finding, Outcome, ReviewResult, SkipKind};
+use domain::{Finding, Outcome, ReviewResult, SkipKind};
 
 use crate::TROUBLE;
 
@@ -45,7 +45,7 @@ pub fn plain(text: &str) -> String {
 
 fn describe(result: &ReviewResult, show_cost: bool) -> String {
     let mut lines: Vec<_> = result.findings.iter().map(finding).collect();
-    for file in result.files.iter().filter(|file| file.status != FileStatus::Reviewed) {
+    for file in result.files.iter().filter(|file| !file.status.is_read()) {
         lines.push(format!(
             "{}: {} ({})",
             file.status,
@@ -69,7 +69,7 @@ fn finding(finding: &Finding) -> String {
 }
 
 fn verdict(result: &ReviewResult) -> String {
-    let (read, all) = (result.files_with(FileStatus::Reviewed).count(), result.files.len());
+    let (read, all) = (result.files_read(), result.files.len());
     let counts = format!("files read: {read} of {all}; findings: {}", result.findings.len());
     match &result.outcome {
         Outcome::Complete => format!("Complete ({counts})."),

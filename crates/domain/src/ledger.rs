@@ -1,4 +1,4 @@
-//! What a pull request has been told so far.
+//! What has been read of a pull request, and what it has been told so far.
 //!
 //! The engine takes one ledger and returns the next.
 //!
@@ -7,11 +7,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, FindingId};
+use crate::{Coverage, Finding, FindingId};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
     pub entries: Vec<Entry>,
+    #[serde(default)]
+    pub coverage: Coverage,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

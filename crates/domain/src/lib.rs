@@ -5,6 +5,7 @@
 pub mod budget;
 mod clock;
 mod command;
+mod coverage;
 pub mod feedback;
 mod finding;
 mod ids;
@@ -23,6 +24,7 @@ pub mod words;
 
 pub use clock::Clock;
 pub use command::Command;
+pub use coverage::{Coverage, CoveredFile, Digest, Reliance};
 pub use finding::{Anchor, Category, Finding, FindingId, Severity, Side};
 pub use ids::*;
 pub use ledger::{Entry, Ledger, State, Trace};

@@ -60,6 +60,11 @@ impl ReviewResult {
         self.notes.iter().cloned().chain(lost)
     }
 
+    /// How many files were read, now or by an earlier review.
+    pub fn files_read(&self) -> usize {
+        self.files.iter().filter(|file| file.status.is_read()).count()
+    }
+
     pub fn files_with(&self, status: FileStatus) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(move |file| file.status == status)
     }
@@ -78,10 +83,18 @@ pub struct FileReport {
 #[strum(serialize_all = "kebab-case")]
 pub enum FileStatus {
     Reviewed,
+    /// Read by an earlier review, just as it is now.
+    Carried,
     /// Left out by rule: excluded, binary, generated, vendored, a lock file or a credential.
     SetAside,
     /// Should have been read and was not.
     Unread,
+}
+
+impl FileStatus {
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Reviewed | Self::Carried)
+    }
 }
 
 /// Something the model reported that is not shown as a finding.

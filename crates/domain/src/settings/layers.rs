@@ -54,23 +54,32 @@ impl Layer {
 
 /// Layers over the built-in defaults, the least specific first.
 #[derive(Debug, Clone, Default)]
-pub struct Layers(Vec<Layer>);
+pub struct Layers {
+    below_file: Vec<Layer>,
+    /// It has the last word, over the repository file too.
+    overrides: Layer,
+}
 
 impl FromIterator<Layer> for Layers {
     fn from_iter<I: IntoIterator<Item = Layer>>(layers: I) -> Self {
-        Self(layers.into_iter().collect())
+        Self { below_file: layers.into_iter().collect(), overrides: Layer::default() }
     }
 }
 
 impl Layers {
+    /// The defaults and the repository file, under a workflow's inputs.
+    pub fn overridden_by(overrides: Layer) -> Self {
+        Self { below_file: Vec::new(), overrides }
+    }
+
     pub fn resolve(&self) -> Result<ReviewSettings, Failure> {
-        settle(self.0.iter())
+        settle(self.below_file.iter().chain([&self.overrides]))
     }
 
     /// Of an organization's layers. It reads only the two keys, and compiles no glob.
     pub fn budgets(&self) -> Budgets {
-        let [tokens, cost] =
-            Budgets::KEYS.map(|key| self.0.iter().rev().find_map(|layer| layer.get(&[key])));
+        let [tokens, cost] = Budgets::KEYS
+            .map(|key| self.below_file.iter().rev().find_map(|layer| layer.get(&[key])));
         Budgets(Spend {
             tokens: tokens.and_then(Value::as_u64).unwrap_or_default(),
             cost: cost.and_then(|cost| Usd::deserialize(cost).ok()).unwrap_or_default(),
@@ -87,7 +96,7 @@ impl Layers {
         }
 
         let above = self.resolve()?;
-        let mut settings = settle(self.0.iter().chain([&layer]))?;
+        let mut settings = settle(self.below_file.iter().chain([&layer, &self.overrides]))?;
         if let Some((Some(provider), _)) = settings.fallback(providers) {
             let chosen = [above.provider.as_deref(), above.fallback(providers).and_then(|f| f.0)];
             if !chosen.iter().flatten().any(|name| name.eq_ignore_ascii_case(provider)) {

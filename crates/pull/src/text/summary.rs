@@ -161,7 +161,7 @@ impl Summary<'_> {
         let result = &self.report.result;
         let mut facts = vec![format!("Commit `{}`", self.head.short())];
         if !result.files.is_empty() {
-            let read = result.files_with(FileStatus::Reviewed).count();
+            let read = result.files_read();
             facts.push(format!("{read} of {} read", count(result.files.len(), "file")));
         }
         facts.extend(self.tally());

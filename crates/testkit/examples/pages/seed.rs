@@ -22,7 +22,7 @@ pub struct Seeded {
 pub async fn workspace(site: &TestConsole, org: OrgId) -> Seeded {
     let entry =
         |finding| Entry { finding, state: State::Open, posted: true, trace: Trace::default() };
-    let ledger = Ledger { entries: (0..3).map(finding).map(entry).collect() };
+    let ledger = Ledger { entries: (0..3).map(finding).map(entry).collect(), ..Ledger::default() };
     let sql = include_str!("seed.sql")
         .replace(":acme", &format!("'{org}'::uuid"))
         .replace(":ledger", &literal(&ledger))

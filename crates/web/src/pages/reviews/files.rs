@@ -3,7 +3,8 @@
 use domain::{FileReport, FileStatus, ReviewResult};
 
 const PAGE_SIZE: usize = 50;
-const ORDER: [FileStatus; 3] = [FileStatus::Unread, FileStatus::Reviewed, FileStatus::SetAside];
+const ORDER: [FileStatus; 4] =
+    [FileStatus::Unread, FileStatus::Reviewed, FileStatus::Carried, FileStatus::SetAside];
 
 pub struct Files<'a> {
     pub shown: Vec<&'a FileReport>,
@@ -39,6 +40,7 @@ pub fn badge(status: &FileStatus) -> (&'static str, &'static str) {
     match status {
         FileStatus::Unread => ("Not read", "warning"),
         FileStatus::Reviewed => ("Reviewed", "success"),
+        FileStatus::Carried => ("Reviewed earlier", "success"),
         FileStatus::SetAside => ("Set aside", "neutral"),
     }
 }
