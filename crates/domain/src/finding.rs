@@ -6,6 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::settings::Lens;
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     pub id: FindingId,
@@ -28,6 +30,22 @@ pub struct Finding {
     pub suggestion: Option<String>,
     /// Whether the verifier confirmed it.
     pub verified: bool,
+    /// Each reviewer that reported it, once.
+    #[serde(default)]
+    pub found_by: Vec<Reviewer>,
+}
+
+/// A model, and what it was asked to look for.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Reviewer {
+    pub lens: Lens,
+    pub model: String,
+}
+
+impl fmt::Display for Reviewer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.lens, self.model)
+    }
 }
 
 /// Which version of a file a line number counts in.

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::settings::Strategy;
 use crate::verdict::Tier;
-use crate::{Finding, Outcome, Sha, Usage};
+use crate::{Finding, Outcome, Reviewer, Sha, Usage};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct ReviewResult {
@@ -25,6 +26,13 @@ pub struct ReviewResult {
     pub notes: Vec<String>,
     /// What the model read and searched beyond the diff.
     pub lookups: Vec<Lookup>,
+    /// The one that ran, which may be lower than the one that is set. `None` if none did.
+    pub strategy: Option<Strategy>,
+    /// Who read the change, each once.
+    #[serde(default)]
+    pub reviewers: Vec<Reviewer>,
+    /// The verifier's model, if it was asked.
+    pub verifier: Option<String>,
     pub usage: Usage,
     pub timings: Timings,
 }
@@ -45,6 +53,9 @@ impl ReviewResult {
             files: Vec::new(),
             notes: Vec::new(),
             lookups: Vec::new(),
+            strategy: None,
+            reviewers: Vec::new(),
+            verifier: None,
             usage: Usage::default(),
             timings: Timings::default(),
         }
@@ -115,6 +126,8 @@ pub enum DropReason {
     Merged,
     Rejected,
     LowConfidence,
+    /// Fewer reviewers reported it than `min_support` asks for.
+    TooFewVotes,
     BelowThreshold,
     Suppressed,
     Dismissed,

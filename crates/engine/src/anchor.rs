@@ -45,6 +45,7 @@ pub fn anchor(code: &Code, claim: &Claim) -> repo::Result<Option<Entry>> {
         impact: claim.impact.clone(),
         fix: claim.fix.clone(),
         verified: false,
+        found_by: Vec::new(),
     };
     place(&mut finding, &source, span);
     let trace = Marks::of(&source, side).trace(span);

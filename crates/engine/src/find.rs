@@ -58,7 +58,9 @@ impl Reviewer<'_> {
         let pieces = groups.iter().flat_map(|group| &group.pieces);
         let (files, total) =
             (HashSet::<_>::from_iter(pieces.map(|it| it.file)).len(), groups.len());
-        let tell = |done| on_progress(Progress::Reviewing { done, groups: total, files });
+        let tell = |done| {
+            on_progress(Progress::Reviewing { done, groups: total, files, reviewers: Vec::new() })
+        };
         let is_part = groups.len() > 1;
         let work = (groups.into_iter().enumerate())
             .map(|(index, group)| async move { (index, self.read_or_split(group, is_part).await) });

@@ -10,8 +10,8 @@ use std::time::Instant;
 use domain::verdict::Tier;
 use domain::words::count;
 use domain::{
-    Entry, Failure, FailureKind, FileReport, FileStatus, Ledger, Outcome, Progress, ReviewResult,
-    ReviewSettings, Sha, Skip, SkipKind,
+    Entry, Failure, FailureKind, FileReport, FileStatus, Intent, Ledger, Outcome, Progress,
+    ReviewResult, ReviewSettings, Sha, Skip, SkipKind, WorkState,
 };
 use llm::Meter;
 
@@ -36,8 +36,7 @@ pub struct Request<'a> {
     pub head: Option<Sha>,
     pub settings: &'a ReviewSettings,
     pub ledger: Ledger,
-    pub title: &'a str,
-    pub description: &'a str,
+    pub intent: Intent,
     /// Review a change that is over `max_diff_lines`.
     pub lift_size_cap: bool,
     /// Judge every open finding again, and not only those whose file changed.
@@ -93,10 +92,11 @@ struct Run<'a> {
 
 impl Run<'_> {
     async fn steps(&mut self) -> Result<Outcome, Failure> {
-        let Request { settings, title, description, .. } = self.request;
+        let settings = self.request.settings;
         let started = Instant::now();
         self.result.files = self.code.change.files.iter().map(unread).collect();
         let plan = self.plan().await?;
+        let Intent { title, description, .. } = &self.request.intent;
         let briefing = Briefing::new(settings, title, description, &self.code, &plan);
         let Plan { files, pieces, lines, version } = plan;
         let groups = pack(pieces, self.asker.room::<Findings>(briefing.size()));
@@ -225,7 +225,12 @@ impl Run<'_> {
             return Ok(());
         }
         let exhibits: Vec<_> = cases.iter().map(|case| &case.exhibit).collect();
-        (self.request.on_progress)(Progress::Verifying { findings: exhibits.len() });
+        (self.request.on_progress)(Progress::Verifying {
+            findings: exhibits.len(),
+            reviewers: Vec::new(),
+            model: String::new(),
+            state: WorkState::Running,
+        });
         let (verdicts, failure) = verify(&self.asker, &exhibits, self.at_once()).await;
         if let Some(failure) = failure {
             let unjudged = count(verdicts.iter().filter(|it| it.is_none()).count(), "finding");

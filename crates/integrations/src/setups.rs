@@ -39,13 +39,12 @@ impl Setups {
         // Settings that do not resolve are reported by the review, which resolves them again.
         let settings = layers.resolve().unwrap_or_default();
         let names: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
-        // The repository's file can name no other provider than these.
-        let usable = [settings.provider.as_deref(), settings.fallback(&names).and_then(|to| to.0)];
 
         let (mut providers, mut opened) = (Vec::new(), HashMap::new());
         for key in &keys {
             let mut secret = None;
-            if usable.contains(&Some(&key.name)) {
+            // The repository's file can name no other provider than these.
+            if settings.chooses(&key.name, &names) {
                 secret = self.opener.open(tx, key.id).await?;
                 opened.insert(key.name.clone(), key.id);
                 // A key is replaced in one transaction, which may have ended since the list was read.

@@ -15,7 +15,8 @@ impl Terms {
     /// `review` is the operator's `[review]` table. Its choice of provider or CLI is left out: a
     /// tenant reviews with its own keys. `provider_hosts` may be private, and may use plain HTTP.
     pub fn new(mut review: Layer, provider_hosts: Vec<String>) -> Self {
-        let names_a_payer = ["cli", "provider", "model", "verifier_model", "fallback_model"];
+        let names_a_payer =
+            ["cli", "provider", "model", "models", "verifier_model", "fallback_model"];
         review.0.retain(|key, _| !names_a_payer.contains(&key.as_str()));
         Self { review, provider_hosts }
     }

@@ -3,7 +3,7 @@
 use std::future::{pending, ready};
 use std::sync::Arc;
 
-use domain::{Ledger, Outcome, Report, ReviewId, Trigger, Usd};
+use domain::{Intent, Ledger, Outcome, Report, ReviewId, Trigger, Usd};
 use llm::MemoryJournal;
 
 use crate::{Posts, Publication, Published, Pull, Run, Setup, target_of};
@@ -25,6 +25,7 @@ impl Pull {
         let run = Run {
             trigger,
             ledger: Ledger::default(),
+            intent: Intent::default(),
             lift_size_cap: false,
             models,
             journal: Arc::new(MemoryJournal::default()),

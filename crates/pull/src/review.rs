@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use domain::{Ledger, Outcome, Progress, Report, Skip, Trigger, Usd};
+use domain::{Intent, Ledger, Outcome, Progress, Report, Skip, Trigger, Usd};
 use engine::Reviewed;
 use llm::{Journal, Meter};
 
@@ -12,6 +12,8 @@ use crate::Prepared;
 pub struct Run<'a> {
     pub trigger: Trigger,
     pub ledger: Ledger,
+    /// What the caller knows of the change. What GitHub knows is added to it.
+    pub intent: Intent,
     pub lift_size_cap: bool,
     pub models: &'a llm::Client,
     pub journal: Arc<dyn Journal>,
@@ -24,7 +26,8 @@ impl Prepared<'_> {
     /// When `stop` completes first, model calls in flight are cancelled and the outcome is
     /// superseded.
     pub async fn review(&self, run: Run<'_>, stop: impl Future<Output = ()>) -> (Report, Ledger) {
-        let Run { trigger, ledger, lift_size_cap, models, journal, spent, on_progress } = run;
+        let Run { trigger, ledger, intent, lift_size_cap, models, journal, spent, on_progress } =
+            run;
         if let Err(failure) = &self.comparison {
             return self.unread(Outcome::Failed(failure.clone()), ledger);
         }
@@ -42,8 +45,11 @@ impl Prepared<'_> {
                 head: Some(self.pull_request.head.clone()),
                 settings: &self.settings,
                 ledger: ledger.clone(),
-                title: &self.pull_request.title,
-                description: &self.pull_request.body,
+                intent: Intent {
+                    title: self.pull_request.title.clone(),
+                    description: self.pull_request.body.clone(),
+                    ..intent
+                },
                 lift_size_cap,
                 rejudge: trigger > Trigger::Automatic,
                 meter: &meter,

@@ -5,7 +5,7 @@
 
 use anyhow::Context;
 use domain::ReviewSettings;
-use domain::settings::{Cli, Layer};
+use domain::settings::{Cli, Layer, Panel};
 use llm::Kind;
 use pull::Setup;
 use repo::Tree;
@@ -54,15 +54,13 @@ impl ModelChoice {
         let providers = known.iter().map(Provider::without_key).collect();
         let layers = [config.review.clone(), choice].into_iter().collect();
         let mut settings = Setup { layers, providers, skip: None }.settings(base)?;
-        settings.model = self.model.filter(|model| !model.is_empty()).or(settings.model);
+        if let Some(model) = self.model.filter(|model| !model.is_empty()) {
+            (settings.model, settings.models) = (Some(model), Panel::default());
+        }
 
         // Only the keys that will be used need to be there.
         let names: Vec<_> = known.iter().map(|provider| &*provider.name).collect();
-        let used =
-            [settings.provider.as_deref(), settings.fallback(&names).and_then(|(name, _)| name)];
-        let is_used = |one: &&Provider| {
-            used.iter().flatten().any(|name| name.eq_ignore_ascii_case(&one.name))
-        };
+        let is_used = |one: &&Provider| settings.chooses(&one.name, &names);
         let providers =
             known.iter().filter(is_used).map(Provider::with_key).collect::<Result<_, _>>()?;
         Ok((settings, providers))

@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use domain::{Ledger, Usd};
+use domain::{Intent, Ledger, Usd};
 use llm::{MemoryJournal, Meter};
 use repo::Local;
 
@@ -48,8 +48,7 @@ async fn review(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCod
         head: local.head(),
         settings: &settings,
         ledger: Ledger::default(),
-        title: "",
-        description: "",
+        intent: Intent::default(),
         // Running the command is asking, and the cost ceiling still holds.
         lift_size_cap: true,
         rejudge: false,

@@ -54,6 +54,36 @@ impl From<PathGlobs> for Vec<String> {
     }
 }
 
+/// One of those patterns.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(try_from = "String", into = "String")]
+pub struct PathGlob(PathGlobs);
+
+impl PathGlob {
+    pub fn as_str(&self) -> &str {
+        &self.0.patterns[0]
+    }
+
+    pub fn matches(&self, path: &str) -> bool {
+        self.0.matches(path)
+    }
+}
+
+impl TryFrom<String> for PathGlob {
+    type Error = String;
+
+    fn try_from(pattern: String) -> Result<Self, String> {
+        let globs = PathGlobs::try_from(vec![pattern]).map_err(|error| error.to_string())?;
+        if globs.is_empty() { Err("a path cannot be blank".to_owned()) } else { Ok(Self(globs)) }
+    }
+}
+
+impl From<PathGlob> for String {
+    fn from(glob: PathGlob) -> Self {
+        glob.as_str().to_owned()
+    }
+}
+
 /// Branch patterns as in a workflow's filters: `*` stops at a slash and `**` does not.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(try_from = "Vec<String>", into = "Vec<String>")]

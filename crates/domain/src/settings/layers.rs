@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::ReviewSettings;
+use super::{NamedModel, ReviewSettings};
 use crate::budget::{Budgets, Spend};
 use crate::toml_file::{FileError, TomlFile};
 use crate::{Failure, FailureKind, Usd};
@@ -97,12 +97,11 @@ impl Layers {
 
         let above = self.resolve()?;
         let mut settings = settle(self.below_file.iter().chain([&layer, &self.overrides]))?;
-        if let Some((Some(provider), _)) = settings.fallback(providers) {
-            let chosen = [above.provider.as_deref(), above.fallback(providers).and_then(|f| f.0)];
-            if !chosen.iter().flatten().any(|name| name.eq_ignore_ascii_case(provider)) {
+        for NamedModel { key, provider, .. } in settings.named_models(providers) {
+            if let Some(provider) = provider.filter(|name| !above.chooses(name, providers)) {
                 let problem =
                     format!("the provider `{provider}` was not chosen for this repository");
-                return Err(file.error_at(&["fallback_model"], problem).into());
+                return Err(file.error_at(&[key], problem).into());
             }
         }
         settings.concurrency = settings.concurrency.min(above.concurrency);

@@ -5,6 +5,7 @@
 mod fields;
 mod globs;
 mod layers;
+mod strategy;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
@@ -13,10 +14,22 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use fields::{Field, Shape};
-pub use globs::{BranchGlobs, PathGlobs, Suppression};
+pub use globs::{BranchGlobs, PathGlob, PathGlobs, Suppression};
 pub use layers::{Layer, Layers, REPOSITORY_FILE};
+pub use strategy::{Lens, NamedModel, Panel, PathInstructions, Profile, Samples, Strategy};
 
 use crate::{Severity, Usd};
+
+const KNOWLEDGE_PATHS: [&str; 8] = [
+    "AGENTS.md",
+    "CLAUDE.md",
+    "REVIEW.md",
+    "CONTRIBUTING.md",
+    ".cursorrules",
+    ".github/copilot-instructions.md",
+    "docs/ARCHITECTURE.md",
+    "docs/adr",
+];
 
 // The console's form is made from this type's schema. A key's `title` is its label, its doc comment
 // is its help, and `x-group` starts a section that runs to the next one.
@@ -66,15 +79,38 @@ pub struct ReviewSettings {
     /// A local, logged-in CLI to use in place of a provider.
     #[schemars(title = "Local CLI")]
     pub cli: Option<Cli>,
+    /// Models that review in place of the one above, each `model` or `provider/model`. The lenses
+    /// are dealt out among them.
+    #[schemars(title = "Panel of models")]
+    pub models: Panel,
     /// Takes over when the provider stays down or out of quota: `model` or `provider/model`.
     #[schemars(title = "Fallback model")]
     pub fallback_model: Option<String>,
     /// How hard the model thinks. Unset leaves it to the provider.
     #[schemars(title = "Effort")]
     pub effort: Option<Effort>,
+    /// One reviewer, or several with a lens each: crosscheck has two, council four and thermos five.
+    #[schemars(title = "Strategy")]
+    pub strategy: Strategy,
+    /// In place of the strategy's: general, risk, design, tests, operations, security,
+    /// side-effects, devex, exposure, architecture or performance.
+    #[schemars(title = "Lenses")]
+    pub lenses: Vec<Lens>,
+    /// How often each reviewer reads the change, from 1 to 10.
+    #[schemars(title = "Runs of each lens")]
+    pub samples: Samples,
+    /// How many runs must report a finding. Major and critical findings need no vote.
+    #[schemars(title = "Votes needed")]
+    pub min_support: NonZeroU32,
     /// Have a second, skeptical pass check each finding.
     #[schemars(title = "Verify findings")]
     pub verify: bool,
+    /// `model` or `provider/model`. Unset is the first reviewer's.
+    #[schemars(title = "Verifier's model")]
+    pub verifier_model: Option<String>,
+    /// How hard the verifier thinks. Unset is as hard as the reviewers.
+    #[schemars(title = "Verifier's effort")]
+    pub verifier_effort: Option<Effort>,
     /// Model calls in flight for one review.
     #[schemars(title = "Calls at once")]
     pub concurrency: NonZeroU32,
@@ -84,6 +120,24 @@ pub struct ReviewSettings {
     /// Seconds that one review may take. 0 is no limit.
     #[schemars(title = "Time limit")]
     pub timeout_secs: u32,
+
+    /// Chill reports sure bugs only. Balanced adds risky patterns, test gaps, broken examples and
+    /// CI. Strict adds maintainability. Each reports a broken team rule.
+    #[schemars(title = "Profile", extend("x-group" = "What to look for"))]
+    pub profile: Profile,
+    /// The team's rules, which reviewers follow and hold the change to.
+    #[schemars(title = "Instructions", extend("x-multiline" = true))]
+    pub instructions: Option<String>,
+    /// Rules for some files: `[{"path": "src/api/", "instructions": "Check the tenant."}]`.
+    #[schemars(title = "Instructions by path")]
+    pub path_instructions: Vec<PathInstructions>,
+    /// Guideline files and folders, read from the base branch. A plain name also counts in the
+    /// folders of the changed files.
+    #[schemars(title = "Guideline files")]
+    pub knowledge_paths: Vec<String>,
+    /// Of the findings and the summary of the change, such as `de` or `Japanese`.
+    #[schemars(title = "Language")]
+    pub language: String,
     pub prompt: Prompt,
 
     /// Findings below this severity are not posted.
@@ -139,12 +193,24 @@ impl Default for ReviewSettings {
             provider: None,
             model: None,
             cli: None,
+            models: Panel::default(),
             fallback_model: None,
             effort: None,
+            strategy: Strategy::Solo,
+            lenses: Vec::new(),
+            samples: Samples::ONE,
+            min_support: NonZeroU32::MIN,
             verify: true,
+            verifier_model: None,
+            verifier_effort: None,
             concurrency: const { NonZeroU32::new(8).unwrap() },
             max_turns: const { NonZeroU32::new(20).unwrap() },
             timeout_secs: 1200,
+            profile: Profile::Balanced,
+            instructions: None,
+            path_instructions: Vec::new(),
+            knowledge_paths: KNOWLEDGE_PATHS.map(str::to_owned).into(),
+            language: "en".to_owned(),
             prompt: Prompt::default(),
             severity_threshold: Severity::Info,
             suppress: Vec::new(),
@@ -158,19 +224,6 @@ impl Default for ReviewSettings {
             cost_rates: BTreeMap::new(),
             dry_run: false,
         }
-    }
-}
-
-impl ReviewSettings {
-    /// `fallback_model` as a provider and a model. Model ids may hold slashes too, so the first
-    /// part counts as a provider only when it is one of `providers`.
-    pub fn fallback<'a>(&'a self, providers: &[&'a str]) -> Option<(Option<&'a str>, &'a str)> {
-        let text = self.fallback_model.as_deref()?;
-        let named = text.split_once('/').and_then(|(prefix, model)| {
-            let provider = providers.iter().find(|name| name.eq_ignore_ascii_case(prefix))?;
-            Some((Some(*provider), model))
-        });
-        named.or(Some((self.provider.as_deref(), text)))
     }
 }
 

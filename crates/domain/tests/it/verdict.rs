@@ -37,6 +37,7 @@ fn finding(severity: Severity) -> Finding {
         fix: String::new(),
         suggestion: None,
         verified: true,
+        found_by: Vec::new(),
     }
 }
 

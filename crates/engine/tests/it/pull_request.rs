@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use domain::{DropReason, Ledger, ReviewResult, ReviewSettings, Usd};
+use domain::{DropReason, Intent, Ledger, ReviewResult, ReviewSettings, Usd};
 use engine::{Request, Reviewed};
 use llm::{Backoff, Client, MemoryJournal, Meter};
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ pub struct PullRequest {
     pub ledger: Ledger,
     /// Settings by their names.
     pub settings: Value,
-    pub description: String,
+    pub intent: Intent,
     /// Whether a writer asked for the review.
     pub asked: bool,
     /// Set to reuse saved calls between reviews.
@@ -49,7 +49,7 @@ impl PullRequest {
             model: ScriptedModel::start().await,
             ledger: Ledger::default(),
             settings: json!({ "model": "local-model" }),
-            description: String::new(),
+            intent: Intent { title: "Add up the items".into(), ..Intent::default() },
             asked: false,
             journal: None,
             client: Client::with_backoff(Backoff::immediate()),
@@ -87,8 +87,7 @@ impl PullRequest {
             head: None,
             settings: &settings,
             ledger: self.ledger.clone(),
-            title: "Add up the items",
-            description: &self.description,
+            intent: self.intent.clone(),
             lift_size_cap: self.asked,
             rejudge: self.asked,
             meter: &meter.expect("a meter"),

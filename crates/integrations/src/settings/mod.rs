@@ -109,9 +109,6 @@ pub(crate) fn lack(settings: &ReviewSettings, keys: &[SavedKey]) -> Option<(&'st
         kind_of(key).ok()?.model_id(model).is_none().then_some(problem)
     };
     let names: Vec<_> = keys.iter().map(|key| key.name.as_str()).collect();
-    let main = judge(settings.provider.as_deref(), settings.model.as_deref().unwrap_or("default"));
-    main.map(|problem| ("model", problem)).or_else(|| {
-        let (provider, model) = settings.fallback(&names)?;
-        Some(("fallback_model", judge(provider, model)?))
-    })
+    let mut named = settings.named_models(&names).into_iter();
+    named.find_map(|it| Some((it.key, judge(it.provider, it.model.unwrap_or("default"))?)))
 }

@@ -65,8 +65,7 @@ impl Meter {
             ),
         };
         let names: Vec<&str> = providers.iter().map(|provider| provider.name.as_str()).collect();
-        let fallback =
-            settings.fallback(&names).map(|(provider, model)| choose(provider, Some(model)));
+        let fallback = settings.fallback(&names).map(|named| choose(named.provider, named.model));
         let provider = settings.provider.as_deref().filter(|_| program.is_none());
         let model = choose(provider, settings.model.as_deref())?;
         let fallback = fallback.transpose()?;

@@ -88,6 +88,7 @@ fn finding(index: usize) -> Finding {
         fix: "Save the attempt first.".into(),
         suggestion: Some("attempts.save(order)?;\ngateway.refund(order)?;".into()),
         verified: true,
+        found_by: Vec::new(),
     }
 }
 

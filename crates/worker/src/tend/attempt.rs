@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use domain::{FailureKind, Ledger, Outcome, Progress, Report, SkipKind, Trigger};
+use domain::{FailureKind, Intent, Ledger, Outcome, Progress, Report, SkipKind, Trigger};
 use pull::{Prepared, Run};
 use store::calls;
 use store::leases::Release;
@@ -165,6 +165,7 @@ impl Turn<'_> {
         let run = Run {
             trigger: review.trigger,
             ledger: self.state.ledger.clone(),
+            intent: Intent::default(),
             lift_size_cap: self.state.size_cap_lifted,
             models: &self.worker.config.models,
             journal,

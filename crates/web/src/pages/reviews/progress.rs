@@ -37,12 +37,12 @@ pub fn of(detail: &Detail) -> Activity {
         (_, Progress::Planning) => {
             plain("Planning", "The commits are fetched, and the files are being sorted.")
         }
-        (_, &Progress::Reviewing { done, groups, files }) => Activity {
+        (_, &Progress::Reviewing { done, groups, files, .. }) => Activity {
             title: format!("Reviewing {}", count(files, "file")),
             text: format!("{done} of {} read.", count(groups, "group")),
             bar: Some((done, groups)),
         },
-        (_, Progress::Verifying { findings }) => plain(
+        (_, Progress::Verifying { findings, .. }) => plain(
             &format!("Verifying {}", count(findings, "finding")),
             "A second look tries to refute each one.",
         ),

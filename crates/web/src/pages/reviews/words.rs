@@ -73,6 +73,7 @@ pub fn why_dropped(reason: &DropReason) -> &'static str {
         DropReason::Merged => "Merged with another",
         DropReason::Rejected => "Refuted by the verifier",
         DropReason::LowConfidence => "Low confidence",
+        DropReason::TooFewVotes => "Too few votes",
         DropReason::BelowThreshold => "Below the severity threshold",
         DropReason::Suppressed => "Suppressed",
         DropReason::Dismissed => "Dismissed earlier",
