@@ -65,7 +65,12 @@ impl Access {
             token = self.token(app).await?;
             outcome = github.call(request, Some(&token.secret), true).await;
         }
-        outcome.inspect(|reply| self.pace.note(reply))
+        // GraphQL has an hourly allowance of its own.
+        let is_rest = |reply: &&Reply| reply.header("x-ratelimit-resource") != Some("graphql");
+        if let Some(reply) = outcome.as_ref().ok().filter(is_rest) {
+            self.pace.note(reply);
+        }
+        outcome
     }
 }
 

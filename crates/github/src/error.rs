@@ -44,7 +44,7 @@ pub enum Error {
 }
 
 /// What GitHub asks for when it names no time.
-const DEFAULT_WAIT: Duration = Duration::from_secs(60);
+pub(crate) const DEFAULT_WAIT: Duration = Duration::from_secs(60);
 /// Every limit resets within the hour.
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
 

@@ -29,7 +29,7 @@ pub use person::{Authorization, OauthClient, Person, Profile};
 pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, Comparison, NewComment, NewCommentEvent, NewReview,
-    PullRequest, Repo,
+    PullRequest, Repo, Thread, ThreadId,
 };
 pub use transport::{Config, Github};
 pub use user::User;

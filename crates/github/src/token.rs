@@ -23,6 +23,8 @@ const RENEW_BEFORE: TimeDelta = TimeDelta::minutes(5);
 pub(crate) struct Access {
     installation: InstallationId,
     repository: Option<RepoId>,
+    /// `read` or `write`.
+    contents: &'static str,
     pub pace: Arc<Pace>,
     /// Held while minting, so that callers who arrive together share one token.
     token: Mutex<Option<Token>>,
@@ -39,7 +41,11 @@ pub(crate) struct Token {
 
 impl Access {
     pub fn new(installation: InstallationId, repository: Option<RepoId>, pace: Arc<Pace>) -> Self {
-        Self { installation, repository, pace, token: Mutex::default() }
+        Self { installation, repository, contents: "read", pace, token: Mutex::default() }
+    }
+
+    pub fn with_contents(&self, contents: &'static str) -> Self {
+        Self { contents, ..Self::new(self.installation, self.repository, self.pace.clone()) }
     }
 
     pub async fn token(&self, app: &App) -> Result<Token> {
@@ -65,7 +71,7 @@ impl Access {
                 "repository_ids": [id],
                 "permissions": {
                     "checks": "write",
-                    "contents": "read",
+                    "contents": self.contents,
                     "metadata": "read",
                     "pull_requests": "write",
                 },
@@ -79,7 +85,8 @@ impl Access {
             Err(Error::NotFound) => Err(Error::Forbidden("the App is no longer installed".into())),
             Err(Error::Unprocessable(reason)) => Err(Error::Forbidden(format!(
                 "{reason} (the App needs this repository, with write access to checks and pull \
-                 requests and read access to contents)"
+                 requests and {} access to contents)",
+                self.contents
             ))),
             Err(other) => Err(other),
         }

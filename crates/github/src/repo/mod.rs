@@ -2,8 +2,11 @@
 
 mod checks;
 mod comments;
+mod graphql;
+mod labels;
 mod pulls;
 mod reviews;
+mod threads;
 
 use std::sync::Arc;
 
@@ -18,6 +21,7 @@ pub use self::comments::{Comment, NewCommentEvent};
 pub use self::pulls::{Comparison, PullRequest};
 pub(crate) use self::pulls::{WireBranch, WireLabel};
 pub use self::reviews::{NewComment, NewReview};
+pub use self::threads::{Thread, ThreadId};
 use crate::call::Caller;
 use crate::pages::Polled;
 use crate::token::Access;
@@ -54,6 +58,13 @@ impl Repo {
 
     pub fn repository(&self) -> &Repository {
         &self.repository
+    }
+
+    /// The same repository, with a token of its own that may also write contents. Keep it for one
+    /// step only. Where the App lacks that permission, its calls are [`Error::Forbidden`].
+    pub fn with_write_access(&self) -> Self {
+        let state = Arc::new(RepoState::new(self.state.access.with_contents("write")));
+        Self { state, ..self.clone() }
     }
 
     /// Holds no credentials: git sends [`Self::token`] as the password of `x-access-token`.

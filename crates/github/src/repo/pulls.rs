@@ -16,6 +16,7 @@ pub struct PullRequest {
     pub body: String,
     pub author: User,
     pub open: bool,
+    pub merged: bool,
     pub draft: bool,
     pub from_fork: bool,
     pub labels: Vec<String>,
@@ -68,6 +69,7 @@ struct WirePull {
     body: Option<String>,
     user: User,
     state: String,
+    merged_at: Option<DateTime<Utc>>,
     #[serde(default)]
     draft: bool,
     labels: Vec<WireLabel>,
@@ -98,6 +100,7 @@ impl From<WirePull> for PullRequest {
             body: wire.body.unwrap_or_default(),
             author: wire.user,
             open: wire.state == "open",
+            merged: wire.merged_at.is_some(),
             draft: wire.draft,
             from_fork: wire.head.repo.is_none() || wire.head.repo != wire.base.repo,
             labels: wire.labels.into_iter().map(|label| label.name).collect(),

@@ -10,6 +10,7 @@ mod pulls;
 mod retries;
 mod reviews;
 mod stand_in;
+mod threads;
 mod webhooks;
 
 use domain::verdict::Conclusion;

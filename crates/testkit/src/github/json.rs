@@ -32,6 +32,13 @@ fn reactions(url: &str) -> Value {
     json!({ "reactions": json!({ "url": format!("{url}/reactions") }).fill(counts, 0) })
 }
 
+/// A commit as check suites and merge groups show it.
+pub fn head_commit(sha: &str) -> Value {
+    json!({ "message": "", "timestamp": LONG_AGO })
+        .fill("id tree_id", sha)
+        .fill("author committer", json!({ "name": "Ada", "email": "ada@example.com" }))
+}
+
 impl Site {
     pub fn user(&self, login: &str) -> Value {
         let name = login.trim_end_matches("[bot]");
@@ -214,10 +221,11 @@ impl Repo {
                 &url,
                 "comments commits html issue review_comment review_comments self statuses",
             ))
-            .fill("auto_merge merge_commit_sha mergeable merged_at merged_by", ())
+            .fill("auto_merge merge_commit_sha mergeable merged_by", ())
             .fill("additions changed_files commits deletions review_comments", 0)
             .fill("requested_reviewers requested_teams", json!([]))
-            .fill("maintainer_can_modify merged", false)
+            .fill("maintainer_can_modify", false)
+            .with(json!({ "merged": pull.merged, "merged_at": pull.merged.then_some(pull.updated_at) }))
     }
 
     pub fn commit_json(&self, sha: &str) -> Value {
@@ -293,12 +301,9 @@ impl Repo {
     pub fn suite_json(&self, check: &PostedCheck) -> Value {
         let head = check.head.as_str();
         let url = self.url(&format!("check-suites/{}", id_of(head)));
-        let commit = json!({ "message": "", "timestamp": LONG_AGO })
-            .fill("id tree_id", head)
-            .fill("author committer", json!({ "name": "Ada", "email": "ada@example.com" }));
         node(id_of(head), &url, &url)
             .links(&url, "check_runs")
-            .with(json!({ "head_sha": head, "head_commit": commit }))
+            .with(json!({ "head_sha": head, "head_commit": head_commit(head) }))
             // The description's list of events is out of date in this one place.
             .fill("app", self.site.app().fill("events", json!([])))
             .with(json!({ "status": "queued", "latest_check_runs_count": 1, "pull_requests": [] }))

@@ -15,6 +15,7 @@ mod people;
 mod registration;
 mod server;
 mod state;
+mod threads;
 mod web;
 mod webhook;
 

@@ -1,6 +1,6 @@
 //! What the stand-in remembers.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
@@ -198,6 +198,8 @@ impl Repo {
             body: body.to_owned(),
             place,
             reactions: Vec::new(),
+            people_reactions: BTreeSet::new(),
+            resolved_by: None,
             created_at: now,
             updated_at: now,
         };
@@ -224,6 +226,7 @@ impl Repo {
             commit: commit.clone(),
             state: state.to_owned(),
             body: body.to_owned(),
+            dismissal: None,
         };
         self.reviews.push(review.clone());
         review
@@ -252,6 +255,7 @@ pub struct Pull {
     pub body: Option<String>,
     pub author: String,
     pub open: bool,
+    pub merged: bool,
     pub draft: bool,
     pub origin: Origin,
     pub labels: Vec<String>,
@@ -276,9 +280,11 @@ pub struct PostedReview {
     pub number: u64,
     pub author: String,
     pub commit: Sha,
-    /// `COMMENTED`, `APPROVED`, `CHANGES_REQUESTED` or `PENDING`.
+    /// `COMMENTED`, `APPROVED`, `CHANGES_REQUESTED`, `DISMISSED` or `PENDING`.
     pub state: String,
     pub body: String,
+    /// What was said on dismissing it.
+    pub dismissal: Option<String>,
 }
 
 #[derive(Debug, Clone)]
@@ -291,6 +297,10 @@ pub struct PostedComment {
     pub place: Option<Place>,
     /// The App's, such as `eyes`.
     pub reactions: Vec<String>,
+    /// Each as a login and a reaction.
+    pub people_reactions: BTreeSet<(String, String)>,
+    /// On the first comment of a thread that is resolved.
+    pub resolved_by: Option<String>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
 }

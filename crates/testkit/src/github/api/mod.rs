@@ -1,4 +1,4 @@
-//! The side that the product calls: the REST routes that it uses, and git over HTTP.
+//! The side that the product calls: the REST routes and GraphQL that it uses, and git over HTTP.
 //!
 //! A route that is not modelled answers 501, so that it cannot pass for a missing object.
 
@@ -8,6 +8,8 @@ pub(super) mod call;
 mod checks;
 mod comments;
 mod git;
+mod graphql;
+mod labels;
 mod person;
 mod repos;
 mod reviews;
@@ -21,6 +23,12 @@ use super::state::{API_PREFIX, State};
 use super::{Hub, web};
 
 pub fn answer(hub: &Hub, head: &Parts, body: &[u8]) -> Response {
+    if head.method == "POST" && head.uri.path() == "/api/graphql" {
+        let call = Call { site: &hub.site, head, body };
+        let answer =
+            call.check_headers().and_then(|()| graphql::answer(&mut hub.state.lock(), &call));
+        return answer.into_response();
+    }
     let Some(path) = head.uri.path().strip_prefix(API_PREFIX) else {
         let page = web::answer(hub, &Call { site: &hub.site, head, body });
         return page.unwrap_or_else(|| git::answer(hub, head, body).into_response());

@@ -4,7 +4,7 @@ use domain::Sha;
 use serde_json::json;
 
 use super::call::{Answer, Call, Refusal, Reply, id};
-use super::{checks, comments, reviews};
+use super::{checks, comments, labels, reviews};
 use crate::github::fields::Fields;
 use crate::github::state::Repo;
 
@@ -31,6 +31,7 @@ pub fn route(repo: &mut Repo, call: &Call, path: &[&str]) -> Answer {
                     Ok(comments::list(repo, call, *kind == "pulls", Some(number)))
                 }
                 ("POST", "issues", ["comments"]) => comments::create(repo, call, number),
+                (_, "issues", ["labels", name @ ..]) => labels::route(repo, call, number, name),
                 (_, "pulls", _) => reviews::route(repo, call, number, rest),
                 _ => Err(Refusal::not_modelled()),
             }

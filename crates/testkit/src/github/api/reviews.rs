@@ -23,6 +23,7 @@ pub fn route(repo: &mut Repo, call: &Call, number: u64, path: &[&str]) -> Answer
         }
         ("POST", ["reviews"]) => create(repo, number, call.json()?),
         ("DELETE", ["reviews", review]) => delete(repo, number, id(review)?),
+        ("PUT", ["reviews", review, "dismissals"]) => dismiss(repo, call, number, id(review)?),
         ("POST", ["comments", root, "replies"]) => reply(repo, call, number, id(root)?),
         _ => Err(Refusal::not_modelled()),
     }
@@ -149,6 +150,25 @@ fn delete(repo: &mut Repo, number: u64, id: i64) -> Answer {
         return Err(Refusal::unprocessable("Can not delete a non-pending pull request review"));
     }
     let review = repo.reviews.remove(index);
+    Ok(Reply::ok(repo.review_json(&review)))
+}
+
+fn dismiss(repo: &mut Repo, call: &Call, number: u64, id: i64) -> Answer {
+    #[derive(Deserialize)]
+    struct Dismissal {
+        message: String,
+    }
+    let Dismissal { message } = call.json()?;
+    let review = repo.reviews.iter_mut().find(|review| (review.number, review.id) == (number, id));
+    let review = review.ok_or_else(Refusal::not_found)?;
+    if !["APPROVED", "CHANGES_REQUESTED"].contains(&&*review.state) {
+        let state = review.state.to_lowercase();
+        return Err(Refusal::unprocessable(&format!(
+            "Can not dismiss a {state} pull request review"
+        )));
+    }
+    (review.state, review.dismissal) = ("DISMISSED".to_owned(), Some(message));
+    let review = review.clone();
     Ok(Reply::ok(repo.review_json(&review)))
 }
 

@@ -7,7 +7,7 @@ use domain::InstallationId;
 use serde_json::json;
 
 use crate::github::FakeGithub;
-use crate::github::state::Installation;
+use crate::github::state::{Installation, Level};
 
 #[derive(Clone)]
 pub struct FakeInstallation {
@@ -49,6 +49,11 @@ impl FakeInstallation {
     pub fn unsuspend(&self) {
         self.state.suspended.store(false, Ordering::Relaxed);
         self.announce("unsuspend");
+    }
+
+    /// Accepts write access to something, such as `contents`. Tokens that exist stay as they are.
+    pub fn grant_write(&self, permission: &str) {
+        self.state.permissions.lock().0.insert(permission.to_owned(), Level::Write);
     }
 
     /// As if the owner had never granted a permission, such as `checks`.

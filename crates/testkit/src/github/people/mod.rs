@@ -2,6 +2,7 @@
 
 mod account;
 mod installation;
+mod merging;
 mod new_pull;
 mod pull;
 mod repo;

@@ -96,6 +96,7 @@ impl NewPull {
             body: self.body,
             author: self.author,
             open: true,
+            merged: false,
             draft: self.draft,
             origin: self.origin,
             labels: self.labels,
