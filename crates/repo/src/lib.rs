@@ -16,6 +16,7 @@ mod mirror;
 mod objects;
 mod renames;
 mod search;
+mod symbols;
 mod text;
 mod tree;
 
@@ -26,5 +27,9 @@ pub use error::{Error, Result};
 pub use local::Local;
 pub use mirror::{Mirror, Mirrors, Remote};
 pub use search::{Hit, Search};
+pub use symbols::{
+    Family, Index, Lines, Listed, Mention, Outline, Parsed, Role, Sign, Symbol, SymbolKind, Word,
+    same_name, still_parses, words,
+};
 pub use text::LONE_CR;
 pub use tree::{Blob, Entry, EntryKind, MAX_READ_BYTES, Tree};

@@ -96,8 +96,9 @@ impl Local {
     /// if `staged`, or else to the work tree with its new files.
     pub async fn change(&self, base: Option<&str>, staged: bool) -> Result<Change> {
         let (base, (scratch, snapshot)) = tokio::try_join!(self.base(base), self.snapshot(staged))?;
+        let cache = self.git_dir.join("plumbline");
         blocking(move || {
-            let objects = Objects::open(scratch.path().join("objects"), scratch)?;
+            let objects = Objects::open(scratch.path().join("objects"), &cache, scratch)?;
             let tree = |commit| match commit {
                 Some(commit) => Tree::of_commit(&objects, &commit),
                 None => Ok(Tree::new(&objects, ObjectId::empty_tree(HASH))),

@@ -5,7 +5,7 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use domain::Sha;
@@ -15,6 +15,7 @@ use gix::odb::pack::cache::lru::MemoryCappedHashmap;
 use gix::odb::store::init::{Options, Slots};
 use parking_lot::Mutex;
 
+use crate::symbols::Shelves;
 use crate::{Entry, Error, Result};
 
 pub(crate) const HASH: gix::hash::Kind = gix::hash::Kind::Sha1;
@@ -24,12 +25,14 @@ const CACHED_FOLDERS: usize = 1024;
 pub(crate) struct Objects {
     store: Arc<gix::odb::Store>,
     folders: Mutex<HashMap<ObjectId, Arc<[Entry]>>>,
+    pub shelves: Shelves,
     /// Keeps the files on disk while any tree reads them.
     _keeper: Box<dyn Any + Send + Sync>,
 }
 
 impl Objects {
-    pub fn open(dir: PathBuf, keeper: impl Any + Send + Sync) -> Result<Arc<Self>> {
+    /// `cache` is the folder for what is learned of the objects.
+    pub fn open(dir: PathBuf, cache: &Path, keeper: impl Any + Send + Sync) -> Result<Arc<Self>> {
         // Packs come and go while a mirror is open, and each needs a slot.
         let slots = Slots::AsNeededByDiskState { multiplier: 2.0, minimum: 128 };
         let options = Options { slots, current_dir: Some(dir.clone()), ..Options::default() };
@@ -37,6 +40,7 @@ impl Objects {
         Ok(Arc::new(Self {
             store: Arc::new(store),
             folders: Mutex::default(),
+            shelves: Shelves::new(cache),
             _keeper: Box::new(keeper),
         }))
     }

@@ -87,7 +87,7 @@ impl Tree {
         Ok(self.find(path)?.map(|(kind, _)| kind))
     }
 
-    fn find(&self, path: &str) -> Result<Option<(EntryKind, ObjectId)>> {
+    pub(crate) fn find(&self, path: &str) -> Result<Option<(EntryKind, ObjectId)>> {
         if path.is_empty() {
             return Ok(Some((EntryKind::Dir, self.id)));
         }
@@ -104,7 +104,7 @@ impl Tree {
         Ok(Some(found))
     }
 
-    fn load(&self, id: ObjectId) -> Result<Blob> {
+    pub(crate) fn load(&self, id: ObjectId) -> Result<Blob> {
         let reader = self.objects.reader();
         let size = reader.size(id)?;
         if size > MAX_READ_BYTES {

@@ -69,6 +69,9 @@ pub struct ReviewSettings {
     /// A change with more lines to review is skipped until a writer asks. 0 is no cap.
     #[schemars(title = "Largest change, in lines")]
     pub max_diff_lines: u32,
+    /// The most code beyond the diff that each request holds: callers, callees, types. 0 is none.
+    #[schemars(title = "Related code, in tokens")]
+    pub context_tokens: u32,
 
     /// The name of the provider whose key pays.
     #[schemars(title = "Provider", extend("x-group" = "How to review"))]
@@ -190,6 +193,7 @@ impl Default for ReviewSettings {
             path_include: PathGlobs::default(),
             path_exclude: PathGlobs::default(),
             max_diff_lines: 4000,
+            context_tokens: 6000,
             provider: None,
             model: None,
             cli: None,

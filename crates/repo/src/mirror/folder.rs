@@ -4,6 +4,7 @@
 //! lease      locked while the mirror is in use
 //! commits    the commits known to be whole, newest first
 //! objects/   packs, which git puts in place by renaming
+//! symbols/   what was learned of the blobs, as a cache
 //! runs/      a bare repository for each git run, sharing those objects
 //! ```
 //!
@@ -51,7 +52,7 @@ impl Folder {
         let lease = Arc::new(Lease::shared(dir)?);
         fs::create_dir_all(dir.join("objects/pack"))?;
         fs::create_dir_all(dir.join("runs"))?;
-        let objects = Objects::open(dir.join("objects"), lease.clone())?;
+        let objects = Objects::open(dir.join("objects"), &dir.join("symbols"), lease.clone())?;
         Ok(Self { dir: dir.to_owned(), lease, objects })
     }
 
@@ -95,7 +96,7 @@ impl Run {
     }
 }
 
-/// Deletes what killed runs left: their repositories, half-written packs, and the `.keep` files
+/// Deletes what killed runs left: their repositories, half-written packs and caches, and the `.keep` files
 /// that would hold a pack out of every merge. What cannot go now is tried again next time.
 pub(super) fn clear_leftovers(dir: &Path) {
     let is_temporary = |file: &PathBuf| {
@@ -103,7 +104,10 @@ pub(super) fn clear_leftovers(dir: &Path) {
         !name.starts_with("pack-") || name.ends_with(".keep")
     };
     let packs = children(&dir.join("objects/pack")).filter(is_temporary);
-    for path in packs.chain(children(&dir.join("runs"))) {
+    let is_hidden =
+        |file: &PathBuf| file.file_name().is_some_and(|it| it.as_encoded_bytes().starts_with(b"."));
+    let caches = children(&dir.join("symbols")).filter(is_hidden);
+    for path in packs.chain(caches).chain(children(&dir.join("runs"))) {
         let age = fs::metadata(&path).and_then(|it| it.modified()).map(|time| time.elapsed());
         if matches!(age, Ok(Ok(age)) if age > LITTER_AGE) {
             let _ = if path.is_dir() { fs::remove_dir_all(&path) } else { fs::remove_file(&path) };

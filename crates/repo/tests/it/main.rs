@@ -7,6 +7,7 @@ mod local;
 mod process;
 mod server;
 mod sweep;
+mod symbols;
 mod tree;
 
 use std::path::{Path, PathBuf};

@@ -1,0 +1,125 @@
+//! What source files define, and which of them mention a name.
+//!
+//! There is no indexing step: a blob is read when a review first needs it, and what was learned
+//! is kept under its id.
+//!
+//! Invariant: an answer is the same whether or not anything was cached, since a model call is
+//! saved under its prompt.
+
+mod index;
+mod language;
+mod layout;
+mod nodes;
+mod outline;
+mod shelf;
+mod syntax;
+mod words;
+
+use std::path::Path;
+
+use gix::ObjectId;
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+pub use self::index::{Index, Listed, Mention};
+pub use self::language::Family;
+pub use self::outline::{Lines, Outline, Symbol, SymbolKind};
+use self::shelf::Shelf;
+pub use self::syntax::still_parses;
+pub use self::words::{Role, Sign, Word, same_name, words};
+use crate::{Blob, EntryKind, Result, Tree};
+
+/// Parsing a byte takes about as long as writing this many.
+const PARSE_COST: usize = 100;
+
+/// A text file and its outline.
+#[derive(Debug)]
+pub struct Parsed {
+    pub path: String,
+    pub outline: Outline,
+    text: String,
+    /// Where each line starts.
+    starts: Vec<usize>,
+}
+
+/// One repository's caches.
+pub(crate) struct Shelves {
+    outlines: Shelf,
+    vocabularies: Shelf,
+    scanning: Mutex<()>,
+}
+
+impl Tree {
+    /// `None` unless the path holds a text file. A syntax error or an unknown language only makes
+    /// the outline poorer.
+    pub fn parse(&self, path: &str) -> Result<Option<Parsed>> {
+        let Some((EntryKind::File, id)) = self.find(path)? else { return Ok(None) };
+        let Blob::Text(text) = self.load(id)? else { return Ok(None) };
+        let shelf = &self.objects.shelves.outlines;
+        let key = outline_key(id, path);
+        let kept = shelf.get(&key).and_then(|bytes| postcard::from_bytes(&bytes).ok());
+        let outline = kept.unwrap_or_else(|| {
+            let outline = Outline::of(path, &text);
+            if let Ok(bytes) = postcard::to_stdvec(&outline) {
+                shelf.put(key, bytes.into(), text.len() * PARSE_COST);
+            }
+            outline
+        });
+        let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|end| end + 1);
+        let starts = std::iter::once(0).chain(ends).filter(|&at| at < text.len()).collect();
+        Ok(Some(Parsed { path: path.to_owned(), outline, text, starts }))
+    }
+
+    /// As [`Tree::parse`], on every core if several of the files are new to the cache.
+    pub fn parse_all(&self, paths: &[&str]) -> Result<Vec<Option<Parsed>>> {
+        let shelf = &self.objects.shelves.outlines;
+        let is_new = |path: &str| matches!(self.find(path), Ok(Some((_, id))) if shelf.get(&outline_key(id, path)).is_none());
+        if paths.iter().filter(|path| is_new(path)).count() > 1 {
+            paths.par_iter().map(|path| self.parse(path)).collect()
+        } else {
+            paths.iter().map(|path| self.parse(path)).collect()
+        }
+    }
+
+    /// Keeps what was learned for later processes, if that is worth the write.
+    pub fn save_symbols(&self) {
+        self.objects.shelves.outlines.save();
+        self.objects.shelves.vocabularies.save();
+    }
+}
+
+impl Parsed {
+    pub fn line_count(&self) -> u32 {
+        self.starts.len() as u32
+    }
+
+    /// A line by its number, from 1. One that the file lacks is empty.
+    pub fn line(&self, number: u32) -> &str {
+        let start = (number as usize).checked_sub(1).and_then(|index| self.starts.get(index));
+        start.and_then(|&start| self.text[start..].lines().next()).unwrap_or_default()
+    }
+
+    /// The numbers of the lines that hold `text`, in order.
+    pub fn lines_with(&self, text: &str) -> Vec<u32> {
+        let found = memchr::memmem::find_iter(self.text.as_bytes(), text);
+        let mut lines: Vec<_> =
+            found.map(|at| self.starts.partition_point(|&start| start <= at) as u32).collect();
+        lines.dedup();
+        lines
+    }
+}
+
+impl Shelves {
+    pub fn new(dir: &Path) -> Self {
+        Self {
+            outlines: Shelf::new(dir, "outlines"),
+            vocabularies: Shelf::new(dir, "words"),
+            scanning: Mutex::default(),
+        }
+    }
+}
+
+/// The same bytes have another outline in another language.
+fn outline_key(id: ObjectId, path: &str) -> shelf::Key {
+    shelf::key(id, language::Language::of(path).map_or(u8::MAX, |language| language as u8))
+}
