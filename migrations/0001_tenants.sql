@@ -1,30 +1,52 @@
--- Services act as this role. It owns nothing, so it cannot switch row security off.
--- Roles belong to the whole server: another database may have made it already.
+-- Services act as these roles. None owns anything, so none can switch row security off. The first
+-- is for admin commands, and the others each for one part of the service.
+-- Roles belong to the whole server: another database may have made them already.
 DO $$
+DECLARE
+    role text;
 BEGIN
-    IF to_regrole('plumbline_service') IS NULL THEN
-        BEGIN
-            CREATE ROLE plumbline_service NOLOGIN;
-        EXCEPTION WHEN duplicate_object OR unique_violation THEN
-            NULL;
-        END;
-    END IF;
+    FOREACH role IN ARRAY '{plumbline_service,plumbline_web,plumbline_ingest,plumbline_worker}'::text[]
+    LOOP
+        IF to_regrole(role) IS NULL THEN
+            BEGIN
+                EXECUTE format('CREATE ROLE %I NOLOGIN', role);
+            EXCEPTION WHEN duplicate_object OR unique_violation THEN
+                NULL;
+            END;
+        END IF;
 
-    -- Since Postgres 16, a member of a role may still lack the right to become it. So try.
-    BEGIN
-        SET LOCAL ROLE plumbline_service;
-        RESET ROLE;
-    EXCEPTION WHEN insufficient_privilege THEN
-        GRANT plumbline_service TO CURRENT_USER;
-    END;
+        -- Since Postgres 16, a member of a role may still lack the right to become it. So try.
+        BEGIN
+            EXECUTE format('SET LOCAL ROLE %I', role);
+            RESET ROLE;
+        EXCEPTION WHEN insufficient_privilege THEN
+            EXECUTE format('GRANT %I TO CURRENT_USER', role);
+        END;
+        EXECUTE format('GRANT USAGE ON SCHEMA public TO %I', role);
+    END LOOP;
 END $$;
 
-GRANT USAGE ON SCHEMA public TO plumbline_service;
 -- No TRUNCATE: it ignores row security.
 ALTER DEFAULT PRIVILEGES IN SCHEMA public
     GRANT SELECT, INSERT, UPDATE, DELETE ON TABLES TO plumbline_service;
 ALTER DEFAULT PRIVILEGES IN SCHEMA public
     GRANT USAGE ON SEQUENCES TO plumbline_service;
+
+-- Says what each part of the service may do with a table. A part that is not named may do nothing.
+CREATE PROCEDURE allow(
+    relation regclass, web text DEFAULT NULL, worker text DEFAULT NULL, ingest text DEFAULT NULL
+) LANGUAGE plpgsql AS $$
+DECLARE
+    role   text;
+    rights text;
+BEGIN
+    FOR role, rights IN
+        VALUES ('plumbline_web', web), ('plumbline_worker', worker), ('plumbline_ingest', ingest)
+    LOOP
+        CONTINUE WHEN rights IS NULL;
+        EXECUTE format('GRANT %s ON %s TO %I', rights, relation, role);
+    END LOOP;
+END $$;
 
 -- Limits a table to the rows of the transaction's tenant, for its owner too.
 -- Once a transaction has set `app.org_id`, the connection reads it as '' and not as NULL.
@@ -46,3 +68,4 @@ CREATE TABLE organizations (
     created_at timestamptz NOT NULL DEFAULT now()
 );
 CREATE UNIQUE INDEX organizations_slug ON organizations (lower(slug));
+CALL allow('organizations', web => 'SELECT, INSERT, UPDATE, DELETE', worker => 'SELECT, UPDATE');

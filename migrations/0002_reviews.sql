@@ -8,6 +8,7 @@ CREATE TABLE deliveries (
     PRIMARY KEY (org_id, guid)
 );
 CALL wall_off('deliveries');
+CALL allow('deliveries', web => 'SELECT', worker => 'SELECT, DELETE', ingest => 'INSERT');
 
 CREATE TABLE repositories (
     org_id          uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
@@ -23,6 +24,11 @@ CREATE TABLE repositories (
     PRIMARY KEY (org_id, id)
 );
 CALL wall_off('repositories');
+CALL allow('repositories',
+    web => 'SELECT, INSERT, UPDATE',
+    worker => 'SELECT, INSERT, UPDATE, DELETE',
+    ingest => 'SELECT (org_id, id, installation_id, owner, name, removed_at), INSERT,
+               UPDATE (installation_id, owner, name, removed_at)');
 
 CREATE TABLE pull_requests (
     org_id          uuid NOT NULL,
@@ -52,6 +58,10 @@ CREATE TABLE pull_requests (
 );
 CREATE INDEX pull_requests_open ON pull_requests (org_id, repository_id, head) WHERE open;
 CALL wall_off('pull_requests');
+CALL allow('pull_requests',
+    web => 'SELECT, INSERT, UPDATE',
+    worker => 'SELECT, INSERT, UPDATE, DELETE',
+    ingest => 'SELECT (org_id, id, repository_id, number, head, open, tries), INSERT, UPDATE (tries)');
 
 CREATE TYPE review_trigger AS ENUM ('automatic', 'rerun', 'command');
 CREATE TYPE review_stage AS ENUM ('running', 'publishing', 'amending', 'finished');
@@ -116,6 +126,10 @@ CREATE INDEX reviews_in_trouble ON reviews (org_id, started_at)
     WHERE status IN ('failed', 'partial') OR unpublished IS NOT NULL;
 CREATE UNIQUE INDEX reviews_unfinished ON reviews (org_id, pull_request_id) WHERE stage <> 'finished';
 CALL wall_off('reviews');
+CALL allow('reviews',
+    web => 'SELECT, UPDATE',
+    worker => 'SELECT, INSERT, UPDATE, DELETE',
+    ingest => 'SELECT (org_id, pull_request_id, head, conclusion, started_at)');
 
 CREATE TYPE request_stage AS ENUM ('new', 'accepted', 'done');
 
@@ -136,11 +150,16 @@ CREATE UNIQUE INDEX requests_one_per_comment
     ON requests (org_id, pull_request_id, (request -> 'origin' -> 'comment'));
 CREATE INDEX requests_waiting ON requests (org_id, pull_request_id) WHERE stage <> 'done';
 CALL wall_off('requests');
+CALL allow('requests',
+    web => 'SELECT, INSERT',
+    worker => 'SELECT, INSERT, UPDATE, DELETE',
+    ingest => 'SELECT (id), INSERT');
 
 CREATE VIEW work_left WITH (security_invoker) AS
     SELECT org_id, pull_request_id, asked_at AS since FROM requests WHERE stage <> 'done'
     UNION ALL
     SELECT org_id, pull_request_id, started_at FROM reviews WHERE stage <> 'finished';
+CALL allow('work_left', web => 'SELECT', worker => 'SELECT');
 
 -- Finished model calls, so that a retry or a later push does not pay for them again.
 CREATE TABLE saved_calls (
@@ -153,3 +172,4 @@ CREATE TABLE saved_calls (
     FOREIGN KEY (org_id, pull_request_id) REFERENCES pull_requests ON DELETE CASCADE
 );
 CALL wall_off('saved_calls');
+CALL allow('saved_calls', worker => 'SELECT, INSERT, UPDATE, DELETE');

@@ -10,6 +10,7 @@ CREATE TABLE workspace (
     sign_ups_open boolean NOT NULL DEFAULT true
 );
 INSERT INTO workspace DEFAULT VALUES;
+CALL allow('workspace', web => 'SELECT, UPDATE');
 
 -- A row is made only once its address has been proved.
 CREATE TABLE users (
@@ -25,6 +26,9 @@ CREATE TABLE users (
     suspended_at      timestamptz,
     created_at        timestamptz NOT NULL
 );
+CALL allow('users',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT (id, email, name, suspended_at)');
 
 CREATE TABLE sessions (
     id           uuid PRIMARY KEY,
@@ -40,6 +44,9 @@ CREATE TABLE sessions (
     expires_at   timestamptz NOT NULL
 );
 CREATE INDEX sessions_user ON sessions (user_id);
+CALL allow('sessions',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT (expires_at), DELETE');
 
 -- What one browser must answer, once.
 CREATE TABLE challenges (
@@ -49,6 +56,7 @@ CREATE TABLE challenges (
     expires_at timestamptz NOT NULL,
     PRIMARY KEY (session_id, kind)
 );
+CALL allow('challenges', web => 'SELECT, INSERT, UPDATE, DELETE');
 
 CREATE TYPE link_purpose AS ENUM ('sign_up', 'reset', 'new_address', 'operator');
 
@@ -62,6 +70,9 @@ CREATE TABLE links (
 );
 CREATE UNIQUE INDEX links_latest ON links (purpose, coalesce(user_id::text, email));
 CREATE INDEX links_user ON links (user_id);
+CALL allow('links',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT (expires_at), DELETE');
 
 -- A row is made by the first right code. The seed is in secrets from before that.
 CREATE TABLE authenticator_apps (
@@ -70,6 +81,9 @@ CREATE TABLE authenticator_apps (
     last_step bigint NOT NULL,
     failures  integer NOT NULL DEFAULT 0
 );
+CALL allow('authenticator_apps',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT (user_id)');
 
 CREATE TABLE passkeys (
     id            uuid PRIMARY KEY,
@@ -81,18 +95,23 @@ CREATE TABLE passkeys (
     last_used_at  timestamptz
 );
 CREATE INDEX passkeys_user ON passkeys (user_id);
+CALL allow('passkeys', web => 'SELECT, INSERT, UPDATE, DELETE', worker => 'SELECT (user_id)');
 
 CREATE TABLE recovery_codes (
     user_id   uuid NOT NULL REFERENCES users ON DELETE CASCADE,
     code_hash bytea NOT NULL,
     PRIMARY KEY (user_id, code_hash)
 );
+CALL allow('recovery_codes', web => 'SELECT, INSERT, UPDATE, DELETE');
 
 CREATE TABLE rate_limits (
     key_hash bytea PRIMARY KEY,
     -- When each counted attempt stops counting.
     expiries timestamptz[] NOT NULL
 );
+CALL allow('rate_limits',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT (expiries), DELETE');
 
 CREATE TYPE member_role AS ENUM ('member', 'admin', 'owner');
 
@@ -105,6 +124,7 @@ CREATE TABLE memberships (
 );
 CREATE INDEX memberships_user ON memberships (user_id);
 CALL wall_off('memberships');
+CALL allow('memberships', web => 'SELECT, INSERT, UPDATE, DELETE', worker => 'SELECT');
 
 -- A way across tenants: one user's memberships can be read, for the length of one call.
 CREATE POLICY own ON memberships FOR SELECT
@@ -150,6 +170,7 @@ CREATE TABLE audit_events (
     PRIMARY KEY (org_id, id)
 );
 CALL wall_off('audit_events');
+CALL allow('audit_events', web => 'SELECT, INSERT', worker => 'INSERT');
 
 CREATE TABLE account_events (
     id        bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
@@ -163,6 +184,7 @@ CREATE TABLE account_events (
     succeeded boolean NOT NULL
 );
 CREATE INDEX account_events_user ON account_events (user_id, id);
+CALL allow('account_events', web => 'SELECT, INSERT');
 
 REVOKE UPDATE, DELETE ON audit_events, account_events FROM plumbline_service;
 
@@ -176,10 +198,23 @@ CREATE TABLE secrets (
     ciphertext  bytea NOT NULL,
     PRIMARY KEY (purpose, id)
 );
+CALL allow('secrets',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT, INSERT, UPDATE, DELETE',
+    ingest => 'SELECT');
+ALTER TABLE secrets ENABLE ROW LEVEL SECURITY;
+CREATE POLICY any_purpose ON secrets TO plumbline_service, plumbline_web USING (true);
+CREATE POLICY worker ON secrets TO plumbline_worker
+    USING (purpose IN ('app-private-key', 'queued-mail'));
+CREATE POLICY ingest ON secrets TO plumbline_ingest USING (purpose = 'webhook-secret');
 
+-- The console stores a provider key, and cannot read it back.
 CREATE TABLE tenant_secrets (
     org_id uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
     LIKE secrets,
     PRIMARY KEY (org_id, purpose, id)
 );
 CALL wall_off('tenant_secrets');
+CALL allow('tenant_secrets',
+    web => 'SELECT (org_id, purpose, id, key_id), INSERT, UPDATE, DELETE',
+    worker => 'SELECT');

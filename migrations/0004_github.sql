@@ -13,6 +13,7 @@ CREATE TABLE github_app (
     -- Tells a process that the key it holds may be out of date.
     revision    integer NOT NULL DEFAULT 0
 );
+CALL allow('github_app', web => 'SELECT, INSERT, UPDATE', worker => 'SELECT');
 
 -- The key leaves org_id out on purpose: an installation has one tenant.
 CREATE TABLE installations (
@@ -26,6 +27,10 @@ CREATE TABLE installations (
 );
 CREATE INDEX installations_org ON installations (org_id);
 CALL wall_off('installations');
+CALL allow('installations',
+    web => 'SELECT, INSERT, UPDATE, DELETE',
+    worker => 'SELECT, UPDATE, DELETE',
+    ingest => 'SELECT (id, org_id)');
 
 -- A way across tenants, for the length of one call, that tells only whose an installation is.
 CREATE POLICY lookup ON installations FOR SELECT
@@ -49,6 +54,7 @@ CREATE TABLE handoffs (
     FOREIGN KEY (org_id, user_id) REFERENCES memberships ON DELETE CASCADE
 );
 CALL wall_off('handoffs');
+CALL allow('handoffs', web => 'SELECT, INSERT, UPDATE, DELETE');
 
 -- The poll takes repositories in turn, when there are too many for one round.
 ALTER TABLE repositories ADD COLUMN last_turn timestamptz;

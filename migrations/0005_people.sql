@@ -17,6 +17,7 @@ CREATE TABLE invitations (
 CREATE INDEX invitations_email ON invitations (email);
 CREATE INDEX invitations_token ON invitations (token_hash);
 CALL wall_off('invitations');
+CALL allow('invitations', web => 'SELECT, INSERT, UPDATE, DELETE');
 
 -- A way across tenants, for the length of one call: the invitations with a token, or to an address.
 CREATE POLICY lookup ON invitations FOR SELECT

@@ -22,6 +22,9 @@ CREATE TABLE provider_keys (
     PRIMARY KEY (org_id, name)
 );
 CALL wall_off('provider_keys');
+CALL allow('provider_keys',
+    web => 'SELECT, INSERT, DELETE',
+    worker => 'SELECT, UPDATE (last_used_at, last_failure, mailed)');
 
 -- Each layer holds only the keys that are set there.
 CREATE TABLE organization_settings (
@@ -29,6 +32,7 @@ CREATE TABLE organization_settings (
     layer  jsonb NOT NULL DEFAULT '{}'
 );
 CALL wall_off('organization_settings');
+CALL allow('organization_settings', web => 'SELECT, INSERT, UPDATE', worker => 'SELECT');
 
 ALTER TABLE repositories ADD COLUMN layer jsonb NOT NULL DEFAULT '{}';
 

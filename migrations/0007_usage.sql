@@ -20,6 +20,7 @@ CREATE TABLE open_calls (
     PRIMARY KEY (org_id, id)
 );
 CALL wall_off('open_calls');
+CALL allow('open_calls', web => 'SELECT', worker => 'SELECT, INSERT, UPDATE, DELETE');
 
 CREATE TABLE usage (
     org_id             uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
@@ -45,6 +46,7 @@ CREATE TABLE usage (
     PRIMARY KEY (org_id, day, repository_id, model, author, lane)
 );
 CALL wall_off('usage');
+CALL allow('usage', web => 'SELECT', worker => 'SELECT, INSERT, UPDATE');
 
 -- The highest mark of each budget that owners have been told of, and in which period.
 CREATE TABLE budget_alerts (
@@ -55,3 +57,4 @@ CREATE TABLE budget_alerts (
     PRIMARY KEY (org_id, budget)
 );
 CALL wall_off('budget_alerts');
+CALL allow('budget_alerts', worker => 'SELECT, INSERT, UPDATE');

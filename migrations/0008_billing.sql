@@ -7,6 +7,7 @@ ALTER TABLE organizations
 -- Partial, so that setting a customer does not wait for rows that refer to the organization.
 CREATE UNIQUE INDEX organizations_customer ON organizations (stripe_customer)
     WHERE stripe_customer IS NOT NULL;
+CALL allow('organizations', ingest => 'SELECT (id, suspended_at, stripe_customer)');
 
 -- A row is made when the trial starts, so there is none while billing is off.
 CREATE TABLE billing (
@@ -21,6 +22,7 @@ CREATE TABLE billing (
     told_of        timestamptz
 );
 CALL wall_off('billing');
+CALL allow('billing', web => 'SELECT, INSERT, UPDATE', worker => 'SELECT, INSERT, UPDATE');
 
 -- Every GitHub account that the organization has connected, by its id, which survives a rename.
 CREATE TABLE connected_accounts (
@@ -29,9 +31,11 @@ CREATE TABLE connected_accounts (
     PRIMARY KEY (org_id, account_id)
 );
 CALL wall_off('connected_accounts');
+CALL allow('connected_accounts', web => 'SELECT, INSERT', worker => 'SELECT');
 
 -- Global, and names no organization, since it must outlive them.
 CREATE TABLE github_trials (
     account_id bigint PRIMARY KEY,
     ends_at    timestamptz NOT NULL
 );
+CALL allow('github_trials', web => 'SELECT, INSERT', worker => 'SELECT, INSERT');

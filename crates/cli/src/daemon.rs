@@ -6,7 +6,7 @@ use std::sync::Arc;
 use axum::Router;
 use ingest::{Sender, Senders};
 use prometheus::Registry;
-use store::{Db, organizations};
+use store::{Db, DbRole, organizations};
 use worker::{ConfiguredOrg, Metrics, Tenants, Worker};
 
 use crate::{Clients, Config, server};
@@ -36,7 +36,7 @@ impl Daemon {
 
         let registry = Registry::new();
         let worker = Worker::start(worker::Config {
-            db: db.clone(),
+            db: db.acting_as(DbRole::Worker),
             tenants: Tenants::Configured(tenants),
             models: clients.models,
             mirrors: clients.mirrors,
@@ -44,7 +44,7 @@ impl Daemon {
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
         });
-        let router = ingest::router(db.clone(), Senders::Configured(senders))
+        let router = ingest::router(db.acting_as(DbRole::Ingest), Senders::Configured(senders))
             .merge(server::probes(db, &registry)?);
         Ok(Self { router, worker: worker.await? })
     }

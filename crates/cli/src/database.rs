@@ -2,7 +2,7 @@
 
 use anyhow::{Context, ensure};
 use secrecy::ExposeSecret;
-use store::{Db, PrivatePostgres};
+use store::{Db, DbRole, PrivatePostgres};
 
 use crate::Config;
 
@@ -78,9 +78,9 @@ async fn locate(config: &Config) -> anyhow::Result<(String, Option<PrivatePostgr
 }
 
 /// For one role of several, which must share a database that is already migrated.
-pub async fn shared(config: &Config) -> anyhow::Result<Db> {
+pub async fn shared(config: &Config, role: DbRole) -> anyhow::Result<Db> {
     let url = config.database.url.as_ref().context(
         "a separate role needs `url_env` or `url_file` under [database]; `up` runs without one",
     )?;
-    Ok(Db::connect(url.read()?.expose_secret(), config.database.connections.get()).await?)
+    Ok(Db::connect_as(role, url.read()?.expose_secret(), config.database.connections.get()).await?)
 }

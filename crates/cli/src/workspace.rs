@@ -1,7 +1,7 @@
 //! The hosted workspace: its three roles, each alone or all in one process.
 //!
 //! Invariant: ingest is made from the webhook secret's opener, and is never handed the keyring
-//! or Stripe's secret key.
+//! or Stripe's secret key. Each role has only its own rights in the database, in one process too.
 
 use std::sync::Arc;
 
@@ -12,8 +12,8 @@ use domain::Clock;
 use ingest::{CentralSecret, Senders};
 use integrations::{CentralApp, Setups};
 use prometheus::Registry;
-use store::Db;
 use store::secrets::{Keyring, Opener, WebhookSecret};
+use store::{Db, DbRole};
 use tokio_util::sync::CancellationToken;
 use web::Console;
 use worker::{Bookkeeper, Hosted, Metrics, Tenants, Worker};
@@ -51,6 +51,7 @@ impl Workspace {
         clients: &Clients,
         clock: Clock,
     ) -> anyhow::Result<Console> {
+        let db = &db.acting_as(DbRole::Web);
         let (github, billing) = (clients.github.clone(), Self::billing(config, db, &clock)?);
         Ok(Console::new(config.console(), db.clone(), keyring, github, billing, clock))
     }
@@ -61,6 +62,7 @@ impl Workspace {
         opener: Opener<WebhookSecret>,
         clock: Clock,
     ) -> anyhow::Result<Router> {
+        let db = &db.acting_as(DbRole::Ingest);
         let senders = Senders::Hosted(CentralSecret::new(opener, clock.clone()));
         let stripe = config.stripe_webhook_secret()?;
         let stripe = stripe.map(|secret| ingest::stripe_router(db.clone(), secret, clock));
@@ -75,6 +77,7 @@ impl Workspace {
         registry: &Registry,
         clock: Clock,
     ) -> anyhow::Result<Arc<Worker>> {
+        let db = &db.acting_as(DbRole::Worker);
         let bookkeeper = Self::billing(config, db, &clock)?.map(|billing| {
             Arc::new(Bookkeeper { db: db.clone(), billing, outbox: Outbox::new(keyring) })
         });
@@ -104,7 +107,7 @@ impl Workspace {
     }
 
     pub fn mailer(config: &Config, db: &Db, keyring: &Keyring) -> anyhow::Result<Mailer> {
-        Mailer::new(config.mailer()?, db.clone(), keyring)
+        Mailer::new(config.mailer()?, db.acting_as(DbRole::Worker), keyring)
     }
 
     /// All that the worker role does, until `shutdown`.
@@ -114,6 +117,7 @@ impl Workspace {
         mailer: Mailer,
         shutdown: CancellationToken,
     ) -> anyhow::Result<()> {
+        let db = &db.acting_as(DbRole::Worker);
         tokio::try_join!(worker.run(shutdown.clone()), worker::keep_house(db, mailer, shutdown))?;
         Ok(())
     }

@@ -1,11 +1,12 @@
 //! The connection pool, and the transactions that all queries run in.
 //!
 //! Row security does not bind a superuser, and a table's owner can switch it off, so
-//! every connection becomes the service role before its first query.
+//! every connection becomes a role that owns nothing before its first query.
 //!
 //! Invariant: a tenant's scope lasts for one transaction, however that ends.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 use std::time::Duration;
 
 use domain::OrgId;
@@ -16,25 +17,72 @@ use crate::error::is_denied;
 use crate::{Error, Result, schema};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const BECOME_SERVICE: &str = "SET ROLE plumbline_service; SET search_path = public";
 
-/// A pool of connections that act as the service role. Clones share it.
+/// Whose rights a connection has. The migrations say what each may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum DbRole {
+    /// Every table, for admin commands.
+    Service,
+    Web,
+    Ingest,
+    Worker,
+}
+
+impl DbRole {
+    const ALL: [Self; 4] = [Self::Service, Self::Web, Self::Ingest, Self::Worker];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Service => "plumbline_service",
+            Self::Web => "plumbline_web",
+            Self::Ingest => "plumbline_ingest",
+            Self::Worker => "plumbline_worker",
+        }
+    }
+
+    async fn assume(self, conn: &mut PgConnection) -> sqlx::Result<()> {
+        let statements = format!("SET ROLE {}; SET search_path = public", self.name());
+        conn.execute(AssertSqlSafe(statements)).await.map(drop)
+    }
+}
+
+/// A pool of connections that act as one role. Clones share it.
 #[derive(Clone)]
 pub struct Db {
     pub(crate) pool: PgPool,
+    role: DbRole,
+    /// One for each role. Those that nobody uses never connect.
+    pools: Arc<[PgPool; 4]>,
 }
 
 impl Db {
-    /// Refuses a database that is not migrated, or where the role could cross tenants.
+    /// For a user who may act as every role, such as the one who migrates.
     pub async fn connect(url: &str, max_connections: u32) -> Result<Self> {
+        Self::connect_checking(&DbRole::ALL, url, max_connections).await
+    }
+
+    /// For a user who may be allowed no other role.
+    pub async fn connect_as(role: DbRole, url: &str, max_connections: u32) -> Result<Self> {
+        Self::connect_checking(&[role], url, max_connections).await
+    }
+
+    /// The same database, with no more than `role`'s rights.
+    pub fn acting_as(&self, role: DbRole) -> Self {
+        Self { pool: self.pools[role as usize].clone(), role, pools: self.pools.clone() }
+    }
+
+    /// Refuses a database that is not migrated, or where a role could cross tenants.
+    async fn connect_checking(roles: &[DbRole], url: &str, max_connections: u32) -> Result<Self> {
         let options = parse_url(url)?;
         // A pool would retry, and then report a time-out in place of the cause.
         let mut conn = connect_once(&options).await?;
-        become_service(&mut conn).await?;
+        for &role in roles {
+            check_role(&mut conn, role).await?;
+        }
         schema::check_migrated(&mut conn).await?;
-        check_role(&mut conn).await?;
         conn.close().await?;
-        Ok(Self { pool: service_pool(options, max_connections) })
+        let pools = Arc::new(DbRole::ALL.map(|role| pool(role, options.clone(), max_connections)));
+        Ok(Self { pool: pools[roles[0] as usize].clone(), role: roles[0], pools })
     }
 
     /// Begins a transaction that sees one tenant's rows.
@@ -56,7 +104,7 @@ impl Db {
 
     /// A pool of one more connection, for work that must neither wait for this pool nor hold it.
     pub(crate) fn side_pool(&self) -> PgPool {
-        service_pool(PgConnectOptions::clone(&self.pool.connect_options()), 1)
+        pool(self.role, PgConnectOptions::clone(&self.pool.connect_options()), 1)
     }
 }
 
@@ -127,28 +175,24 @@ pub(crate) async fn connect_once(options: &PgConnectOptions) -> Result<PgConnect
         .map_err(Error::Connect)
 }
 
-fn service_pool(options: PgConnectOptions, max_connections: u32) -> PgPool {
+fn pool(role: DbRole, options: PgConnectOptions, max_connections: u32) -> PgPool {
     PgPoolOptions::new()
         .max_connections(max_connections)
         .test_before_acquire(false)
         .idle_timeout(Duration::from_secs(60))
         .acquire_timeout(CONNECT_TIMEOUT)
-        .after_connect(|conn, _| Box::pin(async { conn.execute(BECOME_SERVICE).await.map(drop) }))
+        .after_connect(move |conn, _| Box::pin(role.assume(conn)))
         .connect_lazy_with(options)
 }
 
-async fn become_service(conn: &mut PgConnection) -> Result<()> {
-    match conn.execute(BECOME_SERVICE).await {
-        Ok(_) => Ok(()),
-        Err(error) if is_denied(&error) => Err(Error::NotAService),
+async fn check_role(conn: &mut PgConnection, role: DbRole) -> Result<()> {
+    role.assume(conn).await.map_err(|error| match error {
+        error if is_denied(&error) => Error::NotAService(role.name()),
         // The first migration makes the role.
-        Err(sqlx::Error::Database(_)) => Err(Error::NotMigrated),
-        Err(error) => Err(error.into()),
-    }
-}
-
-async fn check_role(conn: &mut PgConnection) -> Result<()> {
-    let role = sqlx::query!(
+        sqlx::Error::Database(_) => Error::NotMigrated,
+        error => error.into(),
+    })?;
+    let held = sqlx::query!(
         r#"SELECT rolsuper AS "is_superuser!", rolbypassrls AS "bypasses!",
                   EXISTS (SELECT FROM pg_class WHERE pg_has_role(relowner, 'MEMBER')) AS "owns!"
            FROM pg_roles WHERE rolname = current_user"#
@@ -156,12 +200,12 @@ async fn check_role(conn: &mut PgConnection) -> Result<()> {
     .fetch_one(conn)
     .await?;
     let powers = [
-        (role.is_superuser, "has SUPERUSER"),
-        (role.bypasses, "has BYPASSRLS"),
-        (role.owns, "owns a table, or belongs to a role that does"),
+        (held.is_superuser, "has SUPERUSER"),
+        (held.bypasses, "has BYPASSRLS"),
+        (held.owns, "owns a table, or belongs to a role that does"),
     ];
     match powers.into_iter().find(|(held, _)| *held) {
-        Some((_, power)) => Err(Error::UnsafeRole(power)),
+        Some((_, power)) => Err(Error::UnsafeRole(role.name(), power)),
         None => Ok(()),
     }
 }

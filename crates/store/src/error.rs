@@ -12,7 +12,7 @@ pub enum Error {
     Connect(sqlx::Error),
     #[error(
         "the database user may not set up the schema; use a superuser, or the database's owner \
-         with CREATEROLE (and the admin option on plumbline_service, if that role exists): {0}"
+         with CREATEROLE (and the admin option on the plumbline_ roles, if they exist): {0}"
     )]
     MayNotMigrate(sqlx::Error),
     #[error("cannot migrate the database: {0:#}")]
@@ -20,15 +20,15 @@ pub enum Error {
     #[error("the database lacks migrations that this release needs; migrate it as its owner first")]
     NotMigrated,
     #[error(
-        "the database user may not act as the service role; \
-         the database's administrator can run: GRANT plumbline_service TO the user"
+        "the database user may not act as {0}; \
+         the database's administrator can run: GRANT {0} TO the user"
     )]
-    NotAService,
+    NotAService(&'static str),
     #[error(
-        "the role plumbline_service {0}, so the database would not keep tenants apart; \
+        "the role {0} {1}, so the database would not keep tenants apart; \
          the database's administrator must take that away"
     )]
-    UnsafeRole(&'static str),
+    UnsafeRole(&'static str, &'static str),
     #[error("cannot run the private Postgres: {0:#}")]
     PrivatePostgres(anyhow::Error),
     #[error("a secret is sealed under master key {0}, which is not listed; list that key again")]

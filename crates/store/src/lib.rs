@@ -39,7 +39,7 @@ pub mod usage;
 pub mod users;
 pub mod workspace;
 
-pub use db::{Db, GlobalTx, TenantTx};
+pub use db::{Db, DbRole, GlobalTx, TenantTx};
 pub use error::{Error, Result};
 pub use notifications::{Heard, Listener, notify};
 pub use private_postgres::PrivatePostgres;

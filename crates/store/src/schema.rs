@@ -37,7 +37,7 @@ pub async fn migrate(owner_url: &str) -> Result<()> {
 pub(crate) async fn check_migrated(conn: &mut PgConnection) -> Result<()> {
     let query = sqlx::query_scalar("SELECT version FROM _sqlx_migrations WHERE success");
     let applied: Vec<i64> = query.fetch_all(conn).await.map_err(|error| match error {
-        // The table is missing, or not yet granted to the service role.
+        // The table is missing, or not yet granted to this role.
         sqlx::Error::Database(_) => Error::NotMigrated,
         error => error.into(),
     })?;

@@ -11,10 +11,10 @@ use domain::{Clock, Role};
 use secrecy::ExposeSecret;
 use sqlx::{AssertSqlSafe, Executor};
 use store::jobs::Queue;
-use store::memberships;
 use store::organizations::Organization;
 use store::secrets::Keyring;
 use store::users::User;
+use store::{DbRole, memberships};
 use tempfile::TempDir;
 use tokio::net::TcpListener;
 use tokio_util::task::AbortOnDropHandle;
@@ -61,7 +61,7 @@ impl TestConsole {
         let database = TestDatabase::create().await;
         let keyring = Keyring::generate().expose_secret().parse().expect("a new key is valid");
         let github = FakeGithub::start().await;
-        let (db, clock) = (database.db().clone(), Clock::stopped(Utc::now()));
+        let (db, clock) = (database.db().acting_as(DbRole::Web), Clock::stopped(Utc::now()));
         let console = Console::new(config, db, &keyring, github.client(), None, clock);
         Self::around(web::router(console.clone()), console, keyring, database, github)
     }
@@ -144,9 +144,10 @@ impl TestConsole {
     pub async fn mail(&self) -> Vec<SavedMail> {
         let folder = self.mail_folder.path().to_owned();
         let config = MailConfig { smtp_url: None, sender: "plumbline@example.com".into(), folder };
-        let mailer = Mailer::new(config, self.console.db.clone(), &self.keyring).expect("a mailer");
+        let db = self.database.db().acting_as(DbRole::Worker);
+        let mailer = Mailer::new(config, db.clone(), &self.keyring).expect("a mailer");
         let deliver = move |job, attempt| mail::deliver(mailer.clone(), job, attempt);
-        let failures = Queue::new(&self.console.db, 1).handle(deliver).drain().await;
+        let failures = Queue::new(&db, 1).handle(deliver).drain().await;
         assert_eq!(failures.expect("the queue works"), [""; 0]);
 
         let files = fs::read_dir(&self.mail_folder).expect("the folder is there").flatten();

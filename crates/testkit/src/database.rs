@@ -50,7 +50,7 @@ impl TestDatabase {
         Self { name, url, db }
     }
 
-    /// The pool that the product would have, bound by row security.
+    /// Bound by row security, with rights on every table. The product narrows those for each role.
     pub fn db(&self) -> &Db {
         &self.db
     }

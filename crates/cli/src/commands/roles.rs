@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use axum::Router;
 use domain::Clock;
 use prometheus::Registry;
+use store::DbRole;
 use tokio::net::TcpListener;
 
 use crate::database::{self, Database};
@@ -17,6 +18,16 @@ pub enum Role {
     Web,
     Ingest,
     Worker,
+}
+
+impl Role {
+    fn in_database(self) -> DbRole {
+        match self {
+            Self::Web => DbRole::Web,
+            Self::Ingest => DbRole::Ingest,
+            Self::Worker => DbRole::Worker,
+        }
+    }
 }
 
 #[derive(clap::Args)]
@@ -42,7 +53,7 @@ impl Place {
 
 pub async fn run(role: Role, mut config: Config, place: Place) -> anyhow::Result<ExitCode> {
     let shutdown = server::shutdown_signal()?;
-    let db = database::shared(&config).await?;
+    let db = database::shared(&config, role.in_database()).await?;
     // A role's own port says nothing of where people reach the workspace.
     anyhow::ensure!(
         config.server.public_url.is_some() || matches!(role, Role::Ingest),

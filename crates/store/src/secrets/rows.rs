@@ -1,4 +1,6 @@
 //! Reads and writes envelopes, in the tenants' table or in the global one.
+//!
+//! Postgres asks for rights on every table that a query names, and a role may have only one of these.
 
 use domain::OrgId;
 
@@ -6,56 +8,75 @@ use super::envelope::{Envelope, Place};
 use crate::{GlobalTx, Result};
 
 pub(super) async fn get(tx: &mut GlobalTx, place: &Place) -> Result<Option<Envelope>> {
-    let query = sqlx::query_as!(
-        Envelope,
-        r#"SELECT version AS "version!", key_id AS "key_id!",
-                  wrapped_key AS "wrapped_key!", ciphertext AS "ciphertext!"
-           FROM secrets WHERE $1::uuid IS NULL AND purpose = $2 AND id = $3
-           UNION ALL
-           SELECT version, key_id, wrapped_key, ciphertext
-           FROM tenant_secrets WHERE org_id = $1 AND purpose = $2 AND id = $3"#,
-        place.org_id as Option<OrgId>,
-        place.purpose,
-        place.id,
-    );
-    Ok(query.fetch_optional(tx.conn()).await?)
+    let Place { org_id, purpose, id } = place;
+    Ok(match org_id {
+        None => {
+            let query = sqlx::query_as!(
+                Envelope,
+                "SELECT version, key_id, wrapped_key, ciphertext FROM secrets
+                 WHERE purpose = $1 AND id = $2",
+                purpose,
+                id,
+            );
+            query.fetch_optional(tx.conn()).await?
+        }
+        Some(org) => {
+            let query = sqlx::query_as!(
+                Envelope,
+                "SELECT version, key_id, wrapped_key, ciphertext FROM tenant_secrets
+                 WHERE purpose = $1 AND id = $2 AND org_id = $3",
+                purpose,
+                id,
+                org.0,
+            );
+            query.fetch_optional(tx.conn()).await?
+        }
+    })
 }
 
 pub(super) async fn put(tx: &mut GlobalTx, place: &Place, envelope: &Envelope) -> Result<()> {
-    sqlx::query!(
-        "WITH global AS (
-             INSERT INTO secrets (purpose, id, version, key_id, wrapped_key, ciphertext)
-             SELECT $2, $3, $4, $5, $6, $7 WHERE $1::uuid IS NULL
-             ON CONFLICT (purpose, id)
-             DO UPDATE SET version = $4, key_id = $5, wrapped_key = $6, ciphertext = $7
-         )
-         INSERT INTO tenant_secrets (org_id, purpose, id, version, key_id, wrapped_key, ciphertext)
-         SELECT $1, $2, $3, $4, $5, $6, $7 WHERE $1 IS NOT NULL
-         ON CONFLICT (org_id, purpose, id)
-         DO UPDATE SET version = $4, key_id = $5, wrapped_key = $6, ciphertext = $7",
-        place.org_id as Option<OrgId>,
-        place.purpose,
-        place.id,
-        envelope.version,
-        envelope.key_id,
-        envelope.wrapped_key,
-        envelope.ciphertext,
-    )
-    .execute(tx.conn())
-    .await?;
+    let Envelope { version, key_id, wrapped_key, ciphertext } = envelope;
+    let query = match place.org_id {
+        None => sqlx::query!(
+            "INSERT INTO secrets (purpose, id, version, key_id, wrapped_key, ciphertext)
+             VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT (purpose, id)
+             DO UPDATE SET version = $3, key_id = $4, wrapped_key = $5, ciphertext = $6",
+            place.purpose,
+            place.id,
+            version,
+            key_id,
+            wrapped_key,
+            ciphertext,
+        ),
+        Some(org) => sqlx::query!(
+            "INSERT INTO tenant_secrets (purpose, id, version, key_id, wrapped_key, ciphertext, org_id)
+             VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT (org_id, purpose, id)
+             DO UPDATE SET version = $3, key_id = $4, wrapped_key = $5, ciphertext = $6",
+            place.purpose,
+            place.id,
+            version,
+            key_id,
+            wrapped_key,
+            ciphertext,
+            org.0,
+        ),
+    };
+    query.execute(tx.conn()).await?;
     Ok(())
 }
 
 pub(super) async fn delete(tx: &mut GlobalTx, place: &Place) -> Result<()> {
-    sqlx::query!(
-        "WITH global AS (DELETE FROM secrets WHERE $1::uuid IS NULL AND purpose = $2 AND id = $3)
-         DELETE FROM tenant_secrets WHERE org_id = $1 AND purpose = $2 AND id = $3",
-        place.org_id as Option<OrgId>,
-        place.purpose,
-        place.id,
-    )
-    .execute(tx.conn())
-    .await?;
+    let Place { org_id, purpose, id } = place;
+    let query = match org_id {
+        None => sqlx::query!("DELETE FROM secrets WHERE purpose = $1 AND id = $2", purpose, id),
+        Some(org) => sqlx::query!(
+            "DELETE FROM tenant_secrets WHERE purpose = $1 AND id = $2 AND org_id = $3",
+            purpose,
+            id,
+            org.0,
+        ),
+    };
+    query.execute(tx.conn()).await?;
     Ok(())
 }
 

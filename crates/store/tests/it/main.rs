@@ -1,6 +1,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod catalog;
+mod grants;
 mod jobs;
 mod private_postgres;
 mod roles;

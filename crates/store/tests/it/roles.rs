@@ -44,7 +44,7 @@ async fn a_plain_owner_migrates_once_it_may_create_roles_and_is_walled_off_too()
     assert_eq!(run(&format!("{admin}&dbname=app"), backfill).await, 1);
 
     let stranger = format!("{admin}&user=stranger&dbname=app");
-    assert!(matches!(refusal(&stranger).await, Error::NotAService));
+    assert!(matches!(refusal(&stranger).await, Error::NotAService(_)));
     postgres.stop().await.unwrap();
 }
 
@@ -62,9 +62,9 @@ async fn a_service_role_that_could_cross_tenants_is_refused() {
             "has SUPERUSER",
         ),
         (
-            "ALTER ROLE plumbline_service BYPASSRLS",
-            "ALTER ROLE plumbline_service NOBYPASSRLS",
-            "has BYPASSRLS",
+            "ALTER ROLE plumbline_worker BYPASSRLS",
+            "ALTER ROLE plumbline_worker NOBYPASSRLS",
+            "plumbline_worker has BYPASSRLS",
         ),
         (
             "CREATE TABLE t (); ALTER TABLE t OWNER TO plumbline_service",

@@ -116,7 +116,7 @@ async fn deleting_waits_for_a_webhook_that_is_being_recorded() {
     requests::send(&mut tx, shop.id, 1, &change).await.unwrap();
     tx.commit().await.unwrap();
 
-    let mut tx = site.console.db.tenant(org.id).await.unwrap();
+    let mut tx = site.database.db().tenant(org.id).await.unwrap();
     deliveries::record(&mut tx, "guid").await.unwrap();
     let webhook = async {
         let blocked = "SELECT '' FROM pg_stat_activity

@@ -189,7 +189,8 @@ async fn pruning_removes_what_has_run_out_and_nothing_else() {
     let ada = site.person("ada").await.browser;
     mailed_link(&site, paths::FORGOT_PASSWORD, ADA).await;
     site.browser().post(paths::PASSKEY_SIGN_IN_OPTIONS, &[]).await;
-    let prune = async || accounts::prune(&site.console.db, &site.console.clock).await.unwrap();
+    let worker = site.database.db().acting_as(store::DbRole::Worker);
+    let prune = async || accounts::prune(&worker, &site.console.clock).await.unwrap();
     let left = "SELECT 'session' FROM sessions UNION ALL SELECT 'link' FROM links
                 UNION ALL SELECT 'challenge' FROM challenges UNION ALL SELECT 'counter' FROM rate_limits";
     prune().await;
