@@ -3,6 +3,7 @@
 //! Invariant: an unreadable reply gets one request for repair, and is then forgotten, so that the
 //! next run does not replay it.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -29,8 +30,8 @@ pub struct Asker {
     timeout_secs: u32,
     /// How much of the time-out may pass before this asker gives up.
     share: f64,
-    /// Set by a failure that every other call would meet too.
-    stop: watch::Sender<Option<Failure>>,
+    /// By provider, a failure that every other call to it would meet too.
+    stop: watch::Sender<HashMap<String, Failure>>,
 }
 
 impl Asker {
@@ -43,6 +44,11 @@ impl Asker {
     /// One that gives up after `share` of the time-out.
     pub fn hurried(&self, share: f64) -> Self {
         Self { share, ..self.clone() }
+    }
+
+    /// One that asks another of the review's models.
+    pub fn with(&self, meter: &Meter) -> Self {
+        Self { meter: meter.clone(), ..self.clone() }
     }
 
     /// The bytes that tool schemas add to a request for an `R`.
@@ -62,9 +68,28 @@ impl Asker {
         system: &str,
         prompt: String,
     ) -> Result<(R, Conversation), Failure> {
+        self.report_of(self.meter.converse(self.task::<R>(system, prompt))).await
+    }
+
+    /// As one of several that are given the same `prompt`, and then each its own `closing`.
+    pub async fn ask_among<R: Report>(
+        &self,
+        system: &str,
+        prompt: String,
+        closing: &str,
+    ) -> Result<(R, Conversation), Failure> {
+        self.report_of(self.meter.converse_among(self.task::<R>(system, prompt), closing)).await
+    }
+
+    fn task<R: Report>(&self, system: &str, prompt: String) -> Task {
         let (system, toolbox) = (system.to_owned(), Arc::clone(&self.toolbox));
-        let mut conversation =
-            self.meter.converse(Task { system, prompt, toolbox, report: R::tool() });
+        Task { system, prompt, toolbox, report: R::tool() }
+    }
+
+    async fn report_of<R: Report>(
+        &self,
+        mut conversation: Conversation,
+    ) -> Result<(R, Conversation), Failure> {
         let mut report = self.read(conversation.answer()).await?;
         if let Err(fault) = report {
             let repair =
@@ -98,17 +123,18 @@ impl Asker {
             answer = answer => answer,
         };
         let answer = answer.inspect_err(|failure| {
-            if matches!(failure.reason, FailureKind::KeyRejected | FailureKind::QuotaSpent) {
-                self.stop.send_replace(Some(failure.clone()));
+            if failure.reason.stops_a_key() {
+                let stopped = (self.meter.provider().to_owned(), failure.clone());
+                self.stop.send_modify(|all| all.extend([stopped]));
             }
         })?;
         blocking(|| Ok(R::read(answer))).await
     }
 
     async fn stopped(&self) -> Failure {
-        let mut stop = self.stop.subscribe();
-        let failure = stop.wait_for(Option::is_some).await.ok().and_then(|set| set.clone());
-        failure.expect("`self` holds the sender")
+        let (mut stop, provider) = (self.stop.subscribe(), self.meter.provider());
+        let stopped = stop.wait_for(|all| all.contains_key(provider)).await;
+        stopped.expect("`self` holds the sender")[provider].clone()
     }
 
     async fn timed_out(&self) -> Failure {

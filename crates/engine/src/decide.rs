@@ -66,6 +66,10 @@ impl Docket {
         }
     }
 
+    pub fn hides(&self, finding: &Finding) -> bool {
+        self.hidden(finding).is_some()
+    }
+
     /// What needs a verdict: earlier findings first, then candidates. Blocks.
     pub fn cases(
         &mut self,
@@ -227,7 +231,7 @@ impl Docket {
         Gate::from(&self.settings).is_blocking(finding)
     }
 
-    fn record(&mut self, finding: &Finding, reason: DropReason, detail: &str) {
+    pub fn record(&mut self, finding: &Finding, reason: DropReason, detail: &str) {
         let (path, title) = (Some(finding.path.clone()), finding.title.clone());
         self.dropped.push(Dropped { path, title, reason, detail: detail.to_owned() });
     }

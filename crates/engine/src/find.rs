@@ -1,31 +1,38 @@
-//! Has each group of files read by a reviewer, several at once, and pools what they report.
+//! Has each group of files read by each reviewer, several at once.
 //!
-//! Invariant: a group that fails takes nothing from the others, and its files count as unread.
+//! Invariant: reviewers learn nothing of each other. One that fails takes nothing from the others,
+//! and its group's files count as unread.
 
-use std::collections::HashSet;
 use std::sync::Arc;
 
-use domain::{Dropped, Entry, Failure, FailureKind, Progress};
+use domain::{Dropped, Entry, Failure, FailureKind, Reviewer, WorkState};
 use futures::{StreamExt, stream};
 
 use crate::anchor::anchor;
 use crate::ask::Asker;
 use crate::blocking;
+use crate::board::Board;
+use crate::briefing::{Briefing, closing};
 use crate::code::Code;
+use crate::lineup::Seat;
 use crate::plan::{Group, pack};
-use crate::prompt::{self, Briefing};
+use crate::prompt;
 use crate::reply::{Claim, Findings};
 
 const REQUOTE: &str = include_str!("../prompts/requote.txt");
 
-/// What the reviewer of one group came back with.
+/// What one reviewer of one group came back with.
 pub struct Reading {
+    /// Its place in the lineup.
+    pub seat: usize,
     /// Places among the plan's files.
     pub files: Vec<usize>,
     pub found: Result<Found, Failure>,
 }
 
 pub struct Found {
+    /// With the model that answered, which may be the fallback.
+    pub reviewer: Reviewer,
     pub summary: String,
     pub candidates: Vec<Entry>,
     pub dropped: Vec<Dropped>,
@@ -40,77 +47,80 @@ impl Reading {
     }
 }
 
-pub struct Reviewer<'a> {
+pub struct Readers<'a> {
     pub asker: Asker,
     pub briefing: &'a Briefing,
     pub code: &'a Arc<Code>,
+    pub groups: &'a [Group],
+    pub seats: &'a [Seat],
+    pub board: &'a Board<'a>,
 }
 
-impl Reviewer<'_> {
-    /// The readings, in the order of `groups`. A group keeps its slot until it is done, so that a
-    /// ceiling leaves the first groups read and not all of them half read.
-    pub async fn read_all(
-        &self,
-        groups: Vec<Group>,
-        at_once: usize,
-        on_progress: &(dyn Fn(Progress) + Sync),
-    ) -> Vec<Reading> {
-        let pieces = groups.iter().flat_map(|group| &group.pieces);
-        let (files, total) =
-            (HashSet::<_>::from_iter(pieces.map(|it| it.file)).len(), groups.len());
-        let tell = |done| {
-            on_progress(Progress::Reviewing { done, groups: total, files, reviewers: Vec::new() })
-        };
-        let is_part = groups.len() > 1;
-        let work = (groups.into_iter().enumerate())
-            .map(|(index, group)| async move { (index, self.read_or_split(group, is_part).await) });
-        let (mut reading, mut done) = (stream::iter(work).buffer_unordered(at_once), Vec::new());
-        tell(0);
-        while let Some(group) = reading.next().await {
-            done.push(group);
-            tell(done.len());
-        }
+impl Readers<'_> {
+    /// The readings, by group and then by seat. A reviewer keeps its slot until it is done, so
+    /// that a ceiling leaves the first groups read and not all of them half read.
+    pub async fn read_all(&self, at_once: usize) -> Vec<Reading> {
+        let seats = self.seats.len();
+        let work = (0..self.groups.len() * seats)
+            .map(|index| async move { (index, self.assign(index / seats, index % seats).await) });
+        let mut done: Vec<_> = stream::iter(work).buffer_unordered(at_once).collect().await;
         done.sort_by_key(|&(index, _)| index);
         done.into_iter().flat_map(|(_, readings)| readings).collect()
     }
 
-    async fn read_or_split(&self, group: Group, is_part: bool) -> Vec<Reading> {
-        let whole = self.read(&group, is_part).await;
+    async fn assign(&self, group: usize, seat: usize) -> Vec<Reading> {
+        let tell = |state| self.board.reviewing(group, seat, self.seats[seat].reviewer(), state);
+        tell(WorkState::Running);
+        let readings = self.read_or_split(&self.groups[group], seat).await;
+        let found = readings.iter().filter_map(|reading| reading.found.as_ref().ok());
+        tell(match readings.iter().find_map(Reading::failure) {
+            Some(_) => WorkState::Failed,
+            None => WorkState::Done { findings: found.map(|it| it.candidates.len()).sum() },
+        });
+        readings
+    }
+
+    async fn read_or_split(&self, group: &Group, seat: usize) -> Vec<Reading> {
+        let whole = self.read(group, seat, self.groups.len() > 1).await;
         if !matches!(&whole.found, Err(failure) if failure.reason == FailureKind::ContextWindow) {
             return vec![whole];
         }
-        let parts = pack(group.pieces, group.size * 3 / 5);
+        let parts = pack(group.pieces.clone(), group.size * 3 / 5);
         if parts.len() == 1 {
             return vec![whole];
         }
         let mut readings = Vec::new();
         for part in &parts {
-            readings.push(self.read(part, true).await);
+            readings.push(self.read(part, seat, true).await);
         }
         readings
     }
 
-    async fn read(&self, group: &Group, is_part: bool) -> Reading {
+    async fn read(&self, group: &Group, seat: usize, is_part: bool) -> Reading {
         let files = group.pieces.iter().map(|piece| piece.file).collect();
-        Reading { files, found: self.review(self.briefing.prompt(group, is_part)).await }
+        let prompt = self.briefing.prompt(group, is_part);
+        Reading { seat, files, found: self.review(&self.seats[seat], prompt).await }
     }
 
-    async fn review(&self, prompt: String) -> Result<Found, Failure> {
-        let (report, mut conversation) = self.asker.ask(&self.briefing.system, prompt).await?;
+    async fn review(&self, seat: &Seat, prompt: String) -> Result<Found, Failure> {
+        let (asker, system) = (self.asker.with(&seat.meter), &self.briefing.system);
+        let (report, mut conversation) = match self.seats.len() {
+            1 => asker.ask(system, prompt + &closing(seat)).await?,
+            _ => asker.ask_among(system, prompt, &closing(seat)).await?,
+        };
         let Findings { summary, claims, unusable: mut dropped } = report;
         let (mut candidates, mut lost) = self.anchor_all(claims).await?;
 
         let mut interrupted = None;
         if !lost.is_empty() {
-            let claims =
-                match self.asker.ask_again(&mut conversation, &requote_request(&lost)).await {
-                    Ok(Findings { claims, .. }) => claims,
-                    Err(failure) => {
-                        interrupted =
-                            Some(failure).filter(|it| it.reason != FailureKind::UnreadableReply);
-                        Vec::new()
-                    }
-                };
+            let claims = match asker.ask_again(&mut conversation, &requote_request(&lost)).await {
+                Ok(Findings { claims, .. }) => claims,
+                Err(failure) => {
+                    interrupted =
+                        Some(failure).filter(|it| it.reason != FailureKind::UnreadableReply);
+                    Vec::new()
+                }
+            };
             let (placed, _) = self.anchor_all(claims).await?;
             let is_placed = |claim: &Claim| {
                 placed.iter().any(|entry| entry.finding.title.eq_ignore_ascii_case(&claim.title))
@@ -119,7 +129,9 @@ impl Reviewer<'_> {
             candidates.extend(placed);
         }
         dropped.extend(lost.iter().map(Claim::not_found));
-        Ok(Found { summary, candidates, dropped, interrupted })
+        let reviewer = Reviewer { lens: seat.lens, model: conversation.model_id().to_owned() };
+        candidates.iter_mut().for_each(|entry| entry.finding.found_by.push(reviewer.clone()));
+        Ok(Found { reviewer, summary, candidates, dropped, interrupted })
     }
 
     /// The entries for the claims whose quotes were found, and the other claims.

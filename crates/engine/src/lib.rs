@@ -7,11 +7,14 @@
 
 mod anchor;
 mod ask;
+mod board;
+mod briefing;
 mod code;
 mod decide;
 mod find;
 mod identity;
 mod ledger;
+mod lineup;
 mod plan;
 mod prompt;
 mod quote;
@@ -20,6 +23,7 @@ mod review;
 mod text;
 mod tools;
 mod verify;
+mod vote;
 
 use domain::{Failure, FailureKind};
 

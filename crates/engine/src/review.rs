@@ -3,6 +3,9 @@
 //! Invariant: every failure becomes an outcome, and only a review that read every file it should
 //! have is complete.
 
+mod judge;
+mod pool;
+
 use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Instant;
@@ -10,26 +13,26 @@ use std::time::Instant;
 use domain::verdict::Tier;
 use domain::words::count;
 use domain::{
-    Entry, Failure, FailureKind, FileReport, FileStatus, Intent, Ledger, Outcome, Progress,
-    ReviewResult, ReviewSettings, Sha, Skip, SkipKind, WorkState,
+    Failure, FileReport, FileStatus, Intent, Ledger, Outcome, Progress, ReviewResult,
+    ReviewSettings, Sha, Skip, SkipKind,
 };
 use llm::Meter;
 
 use crate::ask::Asker;
 use crate::blocking;
+use crate::board::Board;
+use crate::briefing::{Briefing, Guidelines};
 use crate::code::Code;
 use crate::decide::Docket;
-use crate::find::{Reading, Reviewer};
+use crate::find::Readers;
 use crate::ledger::move_findings;
-use crate::plan::{Group, Plan, pack};
-use crate::prompt::Briefing;
+use crate::lineup::Lineup;
+use crate::plan::{Plan, group};
 use crate::reply::Findings;
 use crate::tools::Tools;
-use crate::verify::verify;
 
 /// The reviewers' share of the time-out. The rest is kept for the verifier.
 const FINDING_SHARE: f64 = 0.8;
-const MAX_SUMMARIES: usize = 3;
 
 pub struct Request<'a> {
     pub change: repo::Change,
@@ -95,45 +98,77 @@ impl Run<'_> {
         let settings = self.request.settings;
         let started = Instant::now();
         self.result.files = self.code.change.files.iter().map(unread).collect();
-        let plan = self.plan().await?;
-        let Intent { title, description, .. } = &self.request.intent;
-        let briefing = Briefing::new(settings, title, description, &self.code, &plan);
+        let (plan, guidelines) = self.plan().await?;
+        let briefing = Briefing::new(settings, &self.request.intent, guidelines, &self.code, &plan);
         let Plan { files, pieces, lines, version } = plan;
-        let groups = pack(pieces, self.asker.room::<Findings>(briefing.size()));
+        let fixed = briefing.size();
+        let groups = group(pieces, &files, self.room(fixed));
+        let fixed = fixed + self.asker.schema_size::<Findings>();
+        let sizes: Vec<_> = groups.iter().map(|group| fixed + group.size).collect();
         self.result.files = files;
         self.result.timings.plan_ms = elapsed_ms(started);
-        if let Some(skip) = self.skip(lines, &groups, &briefing) {
+        if let Some(skip) = self.skip(lines) {
             return Ok(Outcome::Skipped(skip));
+        }
+        let (lineup, stepped_down) = Lineup::affordable(settings, self.request.meter, &sizes);
+        self.result.strategy = Some(lineup.strategy);
+        self.result.notes.extend(stepped_down.into_iter().chain(briefing.note()));
+        if settings.dry_run {
+            return Ok(Outcome::Skipped(self.dry_run(lines, &lineup, &sizes)));
         }
 
         let started = Instant::now();
-        let asker = self.asker.hurried(if settings.verify { FINDING_SHARE } else { 1.0 });
-        let reviewer = Reviewer { asker, briefing: &briefing, code: &self.code };
-        let readings = reviewer.read_all(groups, self.at_once(), self.request.on_progress).await;
+        let board = Board::new(&groups, &lineup.seats, self.request.on_progress);
+        let readers = Readers {
+            asker: self.asker.hurried(if settings.verify { FINDING_SHARE } else { 1.0 }),
+            briefing: &briefing,
+            code: &self.code,
+            groups: &groups,
+            seats: &lineup.seats,
+            board: &board,
+        };
+        let readings = readers.read_all(self.at_once()).await;
         let outcome = self.outcome_of(&readings);
-        let candidates = self.pool(readings);
+        let candidates = self.pool(readings, &lineup, &briefing);
         self.result.timings.find_ms = elapsed_ms(started);
 
         if matches!(outcome, Outcome::Complete | Outcome::Partial(_)) {
             let started = Instant::now();
-            self.judge(candidates, version, outcome == Outcome::Complete).await?;
+            let cases = self.cases(candidates, version).await?;
+            self.judge(cases, outcome == Outcome::Complete, &briefing, &board).await;
             self.result.timings.verify_ms = elapsed_ms(started);
         }
         Ok(outcome)
     }
 
     /// Earlier findings move first, so that they are in place whatever stops the review.
-    async fn plan(&mut self) -> Result<Plan, Failure> {
+    async fn plan(&mut self) -> Result<(Plan, Guidelines), Failure> {
         let (code, ledger) = (Arc::clone(&self.code), self.docket.ledger.clone());
-        let work = move || Ok((move_findings(&code, ledger)?, Plan::new(&code)));
+        let wanted = self.request.settings.knowledge_paths.clone();
+        let work = move || {
+            let ledger = move_findings(&code, ledger)?;
+            let plan = Plan::new(&code).and_then(|plan| {
+                let shown = plan.pieces.iter().map(|piece| plan.files[piece.file].path.as_str());
+                let guidelines = Guidelines::read(&code, &wanted, shown)?;
+                Ok((plan, guidelines))
+            });
+            Ok((ledger, plan))
+        };
         let (ledger, plan) = blocking(work).await?;
         self.docket.ledger = ledger;
         self.docket.retire_hidden(&self.code);
         plan
     }
 
-    fn skip(&mut self, lines: usize, groups: &[Group], briefing: &Briefing) -> Option<Skip> {
-        let Request { settings, meter, lift_size_cap, .. } = self.request;
+    /// The bytes of diff that every model of the panel has room for, beside `fixed` of other text.
+    fn room(&self, fixed: usize) -> usize {
+        let panel = self.request.meter.panel();
+        let rooms = panel.iter().map(|meter| self.asker.with(meter).room::<Findings>(fixed));
+        rooms.min().expect("a panel has a model")
+    }
+
+    fn skip(&mut self, lines: usize) -> Option<Skip> {
+        let Request { settings, lift_size_cap, .. } = self.request;
         let (files, cap) = (&self.result.files, settings.max_diff_lines as usize);
         if files.is_empty() {
             Some(SkipKind::NoChanges.because("There are no changes to review."))
@@ -144,100 +179,20 @@ impl Run<'_> {
             Some(SkipKind::SizeCap.because(format!(
                 "The change has {lines} lines to review, and `max_diff_lines` allows {cap}."
             )))
-        } else if settings.dry_run {
-            let fixed = briefing.size() + self.asker.schema_size::<Findings>();
-            let sizes: Vec<_> = groups.iter().map(|group| fixed + group.size).collect();
-            self.result.usage = meter.estimate(&sizes);
-            self.mark_all_unread("dry run");
-            Some(SkipKind::DryRun.because(format!(
-                "This was a dry run, so no model was called. A review would read {} in {}; \
-                 lookups and the verifier would add to the estimate.",
-                count(lines, "changed line"),
-                count(groups.len(), "request"),
-            )))
         } else {
             None
         }
     }
 
-    fn outcome_of(&self, readings: &[Reading]) -> Outcome {
-        let failures = || readings.iter().filter_map(Reading::failure);
-        let because = |reason| failures().find(|failure| failure.reason == reason);
-        let at_limit = because(FailureKind::BudgetExhausted).or(because(FailureKind::CostCeiling));
-        let is_over_budget = |reading: &Reading| {
-            reading.found.as_ref().is_err_and(|it| it.reason == FailureKind::BudgetExhausted)
-        };
-        let unshown = self.result.files_with(FileStatus::Unread).count();
-        match at_limit.or(failures().next()).cloned() {
-            Some(failure) if readings.iter().all(is_over_budget) => {
-                Outcome::Skipped(SkipKind::BudgetExhausted.because(failure.message))
-            }
-            Some(failure)
-                if at_limit.is_none() && readings.iter().all(|reading| reading.found.is_err()) =>
-            {
-                Outcome::Failed(failure)
-            }
-            Some(failure) => Outcome::Partial(failure),
-            None if unshown > 0 => Outcome::Partial(FailureKind::Unshowable.because(format!(
-                "{} could not be shown to the model. Source must be UTF-8 text, of at most 1 MiB a \
-                 file and 20,000 bytes a line. What is not source can be added to `path_exclude`.",
-                count(unshown, "file"),
-            ))),
-            None => Outcome::Complete,
-        }
-    }
-
-    /// Takes in what the reviewers said, and returns their candidates.
-    fn pool(&mut self, readings: Vec<Reading>) -> Vec<Entry> {
-        let (mut candidates, mut summaries) = (Vec::new(), Vec::new());
-        for reading in readings {
-            let why = reading.failure().map(why_unread);
-            if let Ok(found) = reading.found {
-                candidates.extend(found.candidates);
-                self.docket.dropped.extend(found.dropped);
-                if !found.summary.is_empty() && !summaries.contains(&found.summary) {
-                    summaries.push(found.summary);
-                }
-            }
-            if let Some(why) = why {
-                self.mark_unread(reading.files, why);
-            }
-        }
-        summaries.truncate(MAX_SUMMARIES);
-        self.result.summary = summaries.join(" ");
-        candidates
-    }
-
-    async fn judge(
-        &mut self,
-        candidates: Vec<Entry>,
-        version: u32,
-        is_complete: bool,
-    ) -> Result<(), Failure> {
-        let (code, mut docket) = (Arc::clone(&self.code), self.docket.clone());
-        let rejudge = self.request.rejudge;
-        let work = move || Ok((docket.cases(&code, candidates, version, rejudge)?, docket));
-        let cases;
-        (cases, self.docket) = blocking(work).await?;
-
-        if !self.request.settings.verify {
-            cases.into_iter().for_each(|case| self.docket.settle_unverified(case, is_complete));
-            return Ok(());
-        }
-        let exhibits: Vec<_> = cases.iter().map(|case| &case.exhibit).collect();
-        (self.request.on_progress)(Progress::Verifying {
-            findings: exhibits.len(),
-            reviewers: Vec::new(),
-            model: String::new(),
-            state: WorkState::Running,
-        });
-        let (verdicts, failure) = verify(&self.asker, &exhibits, self.at_once()).await;
-        if let Some(failure) = failure {
-            let unjudged = count(verdicts.iter().filter(|it| it.is_none()).count(), "finding");
-            self.result.notes.push(format!("The verifier left {unjudged} unchecked. {failure}"));
-        }
-        cases.into_iter().zip(verdicts).for_each(|(case, it)| self.docket.settle(case, it));
-        Ok(())
+    fn dry_run(&mut self, lines: usize, lineup: &Lineup, sizes: &[usize]) -> Skip {
+        self.result.usage = Meter::estimate(lineup.calls(sizes));
+        self.mark_all_unread("dry run");
+        SkipKind::DryRun.because(format!(
+            "This was a dry run, so no model was called. A review would read {} in {}; \
+             lookups and the verifier would add to the estimate.",
+            count(lines, "changed line"),
+            count(lineup.calls(sizes).count(), "request"),
+        ))
     }
 
     fn mark_all_unread(&mut self, reason: &str) {
@@ -261,16 +216,6 @@ impl Run<'_> {
 /// What is said of a file if there is never a plan.
 fn unread(file: &repo::ChangedFile) -> FileReport {
     FileReport { path: file.path.clone(), status: FileStatus::Unread, reason: None }
-}
-
-fn why_unread(failure: &Failure) -> &'static str {
-    match failure.reason {
-        FailureKind::CostCeiling => "cost ceiling reached",
-        FailureKind::BudgetExhausted => "budget reached",
-        FailureKind::Timeout => "out of time",
-        FailureKind::ContextWindow => "too long for the model",
-        _ => "its review failed",
-    }
 }
 
 fn elapsed_ms(since: Instant) -> u64 {

@@ -21,6 +21,7 @@ const MAX_SHOWN_LINE_BYTES: usize = 400;
 
 /// What the verifier is shown of one finding.
 pub struct Exhibit {
+    pub path: String,
     code: String,
     claim: String,
 }
@@ -48,19 +49,20 @@ impl Exhibit {
             let names = prompt::list(paths.iter().map(|path| prompt::name(path, None)));
             shown += &format!("The change leaves this file alone, and edits {names}.\n");
         }
-        Self { code: shown, claim }
+        Self { path: source.path.clone(), code: shown, claim }
     }
 }
 
 /// The verdicts in the order of `exhibits`, and the first failure if any batch met one.
 pub async fn verify(
     asker: &Asker,
+    opening: &str,
     exhibits: &[&Exhibit],
     at_once: usize,
 ) -> (Vec<Option<Verdict>>, Option<Failure>) {
-    let batches = batches(exhibits, asker.room::<Verdicts>(SYSTEM.len()));
-    let asks: Vec<_> =
-        batches.iter().map(|batch| asker.ask::<Verdicts>(SYSTEM, prompt_for(batch))).collect();
+    let batches = batches(exhibits, asker.room::<Verdicts>(SYSTEM.len() + opening.len()));
+    let prompts = batches.iter().map(|batch| opening.to_owned() + &prompt_for(batch));
+    let asks: Vec<_> = prompts.map(|prompt| asker.ask::<Verdicts>(SYSTEM, prompt)).collect();
     let answers: Vec<_> = stream::iter(asks).buffered(at_once).collect().await;
 
     let verdicts = batches.iter().zip(&answers).flat_map(|(batch, answer)| {

@@ -13,6 +13,7 @@ use futures::{StreamExt, stream};
 use genai::chat::{ChatMessage, ToolCall, ToolResponse};
 use serde_json::Value;
 
+use crate::kind::Format;
 use crate::model::Model;
 use crate::wire::{Reply, Request};
 use crate::{Answer, CallKey, Meter, Task, Tool};
@@ -27,8 +28,9 @@ const CUT_OFF: &str = "Your reply was cut off at the length limit. Be briefer.";
 pub(crate) struct Chat {
     meter: Meter,
     task: Task,
+    /// What follows a prompt that other conversations share.
+    closing: Option<String>,
     tools: Vec<Tool>,
-    max_turns: u32,
     history: History,
     /// Every call that this conversation saved or replayed.
     keys: Vec<CallKey>,
@@ -50,12 +52,20 @@ struct History {
 }
 
 impl Chat {
-    pub fn new(meter: Meter, task: Task, max_turns: u32) -> Self {
+    pub fn new(meter: Meter, model: Arc<Model>, task: Task, closing: Option<String>) -> Self {
         let mut tools = task.toolbox.tools();
         tools.push(task.report.clone());
-        let history = History::new(meter.model(), &task, &tools, false);
+        let history = History::new(model, &task, closing.as_deref(), &tools, false);
         let keys = Vec::new();
-        Self { meter, task, tools, max_turns, history, keys, replaying: true, overflowed: false }
+        Self { meter, task, closing, tools, history, keys, replaying: true, overflowed: false }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.history.model
+    }
+
+    pub async fn was_begun(&self) -> Result<bool, Failure> {
+        Ok(self.meter.journal().saved(&self.history.request.key()).await?.is_some())
     }
 
     pub async fn run(&mut self) -> Result<Answer, Failure> {
@@ -124,21 +134,29 @@ impl Chat {
             return Ok(reply);
         }
         self.replaying = false;
-        self.meter.call(model, request).await
+        let call = self.meter.call(model, request);
+        match request.shared() {
+            Some(prefix) => self.meter.behind_first(prefix, call).await,
+            None => call.await,
+        }
     }
 
     /// Starts over where that can help, and otherwise passes the failure on.
     async fn recover(&mut self, failure: Failure) -> Result<(), Failure> {
         let outgrown = failure.reason == FailureKind::ContextWindow && self.history.turns > 0;
-        if outgrown && !self.overflowed {
+        let model = if outgrown && !self.overflowed {
             self.overflowed = true;
-        } else if !self.meter.fall_back(&self.history.model, &failure) {
+            Arc::clone(&self.history.model)
+        } else if self.meter.fall_back(&self.history.model, &failure) {
+            self.meter.model()
+        } else {
             if outgrown || failure.reason == FailureKind::Refusal {
                 self.forget().await;
             }
             return Err(failure);
-        }
-        self.history = History::new(self.meter.model(), &self.task, &self.tools, self.overflowed);
+        };
+        let closing = self.closing.as_deref();
+        self.history = History::new(model, &self.task, closing, &self.tools, self.overflowed);
         self.replaying = true;
         Ok(())
     }
@@ -182,7 +200,7 @@ impl Chat {
         let history = &mut self.history;
         history.idle_turns = if idle { history.idle_turns + 1 } else { 0 };
         history.told_to_report =
-            history.turns >= self.max_turns || history.idle_turns >= IDLE_TURNS;
+            history.turns >= self.meter.max_turns() || history.idle_turns >= IDLE_TURNS;
         // A model that reads on regardless is stopped by the ceiling itself.
         if reply.near_ceiling {
             self.meter.note_hurry();
@@ -230,10 +248,24 @@ impl Chat {
 }
 
 impl History {
-    fn new(model: Arc<Model>, task: &Task, tools: &[Tool], told_to_report: bool) -> Self {
+    fn new(
+        model: Arc<Model>,
+        task: &Task,
+        closing: Option<&str>,
+        tools: &[Tool],
+        told_to_report: bool,
+    ) -> Self {
         let mut request = Request::new(&model, &task.system, tools);
-        let closing = if told_to_report { REPORT_NOW } else { "" };
-        request.push(ChatMessage::user(format!("{}{closing}", task.prompt)));
+        let hurry = if told_to_report { REPORT_NOW } else { "" };
+        let own = format!("{}{hurry}", closing.unwrap_or_default());
+        // Claude caches up to the end of a message. Elsewhere two user messages in a row may be
+        // refused, and a cache needs no mark.
+        if closing.is_some() && model.format == Format::Messages {
+            request.push_shared(ChatMessage::user(&task.prompt));
+            request.push(ChatMessage::user(own));
+        } else {
+            request.push(ChatMessage::user(format!("{}{own}", task.prompt)));
+        }
         let asked = HashSet::new();
         Self { model, request, turns: 0, idle_turns: 0, told_to_report, asked, answered: None }
     }

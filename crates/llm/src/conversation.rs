@@ -1,17 +1,24 @@
 //! One task, from the first prompt to a report.
 
+use std::sync::Arc;
+
 use domain::Failure;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::chat::Chat;
 use crate::cli::Session;
+use crate::model::Model;
+use crate::{Meter, Task};
 
 pub struct Conversation {
+    meter: Meter,
     backend: Backend,
+    /// The same task with the fallback model, until the first answer is asked for.
+    understudy: Option<Backend>,
 }
 
-pub(crate) enum Backend {
+enum Backend {
     Api(Box<Chat>),
     Cli(Box<Session>),
 }
@@ -27,12 +34,27 @@ pub enum Answer {
 }
 
 impl Conversation {
-    pub(crate) fn new(backend: Backend) -> Self {
-        Self { backend }
+    pub(crate) fn new(meter: &Meter, task: Task, closing: Option<String>) -> Self {
+        let model = meter.model();
+        let fallback = meter.fallback().filter(|fallback| !Arc::ptr_eq(fallback, &model));
+        let understudy =
+            fallback.map(|to| Backend::new(meter, Arc::clone(to), task.clone(), closing.clone()));
+        Self {
+            meter: meter.clone(),
+            backend: Backend::new(meter, model, task, closing),
+            understudy,
+        }
     }
 
     /// Runs the reading tools until the model reports or ends with text.
     pub async fn answer(&mut self) -> Result<Answer, Failure> {
+        // What the fallback did in an earlier try is paid for, though the first model may be back.
+        if let Some(understudy) = self.understudy.take()
+            && understudy.was_begun().await?
+        {
+            self.meter.note_resumed(understudy.model());
+            self.backend = understudy;
+        }
         loop {
             match &mut self.backend {
                 Backend::Api(chat) => return chat.run().await,
@@ -42,6 +64,11 @@ impl Conversation {
                 },
             }
         }
+    }
+
+    /// The id of the model that has it now.
+    pub fn model_id(&self) -> &str {
+        &self.backend.model().id
     }
 
     /// Replies to the last answer and goes on.
@@ -58,6 +85,31 @@ impl Conversation {
         match &mut self.backend {
             Backend::Api(chat) => chat.forget().await,
             Backend::Cli(session) => session.forget().await,
+        }
+    }
+}
+
+impl Backend {
+    fn new(meter: &Meter, model: Arc<Model>, mut task: Task, closing: Option<String>) -> Self {
+        if model.program.is_none() {
+            return Self::Api(Box::new(Chat::new(meter.clone(), model, task, closing)));
+        }
+        task.prompt.extend(closing);
+        Self::Cli(Box::new(Session::new(meter.clone(), model, task)))
+    }
+
+    fn model(&self) -> &Model {
+        match self {
+            Self::Api(chat) => chat.model(),
+            Self::Cli(session) => session.model(),
+        }
+    }
+
+    /// Whether its first reply is saved.
+    async fn was_begun(&self) -> Result<bool, Failure> {
+        match self {
+            Self::Api(chat) => chat.was_begun().await,
+            Self::Cli(session) => session.was_begun().await,
         }
     }
 }

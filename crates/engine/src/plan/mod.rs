@@ -3,6 +3,7 @@
 //! Invariant: every changed file gets a report, and one that is not shown says why.
 
 mod groups;
+mod related;
 mod set_aside;
 
 use domain::words::count;
@@ -10,6 +11,7 @@ use domain::{Failure, FailureKind, FileReport, FileStatus};
 use repo::{ChangeKind, ChangedFile, Diff, Hunk, Line, LineKind, MAX_READ_BYTES};
 
 pub use self::groups::{Group, Piece, pack};
+pub use self::related::group;
 use crate::code::Code;
 use crate::prompt;
 use crate::text::fingerprint;

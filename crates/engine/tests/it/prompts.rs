@@ -33,7 +33,8 @@ Also changed, and not shown: Cargo.lock (lock file)
 5      }
 6      sum
 ";
-    assert_eq!(pr.reviewer_requests()[0].prompt(), expected);
+    let prompt = pr.reviewer_requests()[0].prompt();
+    assert_eq!(prompt.split_once("\n# Your lens: general\n").unwrap().0, expected);
     let verifier = &pr.verifier_requests()[0];
     assert!(verifier.prompt().contains(&format!("F1: major bug at line 3 of src/sum.rs: {TITLE}")));
     assert!(verifier.prompt().contains("3 -    for i in 0..items.len() {"));
@@ -51,7 +52,7 @@ async fn a_custom_persona_leaves_the_contract_and_a_long_description_is_cut() {
     assert!(request.system().starts_with("You are a pirate.\n"));
     assert!(!request.system().contains("senior engineer"));
     assert!(request.system().contains("report_findings"));
-    assert!(request.prompt().len() < 4000 && request.prompt().contains("é…"));
+    assert!(request.prompt().len() < 4500 && request.prompt().contains("é…"));
 }
 
 #[tokio::test]

@@ -38,9 +38,7 @@ impl Session {
     }
 
     pub async fn run(&mut self) -> Result<Answer, Failure> {
-        let Self { meter, model, task, .. } = &*self;
-        let program = model.program.as_ref().expect("a session's model is behind a CLI");
-        let job = Job { program, effort: model.effort, task, tools: task.toolbox.tools() };
+        let (Self { meter, model, .. }, job) = (&*self, self.job());
         let key = job.key();
         let saved = match self.still_true(&key).await? {
             Some(saved) => saved,
@@ -49,6 +47,14 @@ impl Session {
         meter.credit(model, &saved.models);
         self.keys.push(key);
         Ok(self.answered.insert(saved.answer).clone())
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    pub async fn was_begun(&self) -> Result<bool, Failure> {
+        Ok(self.still_true(&self.job().key()).await?.is_some())
     }
 
     /// Starts the task over with the fallback model, if it answers this failure.
@@ -76,6 +82,12 @@ impl Session {
         if let Err(failure) = self.meter.journal().forget(&std::mem::take(&mut self.keys)).await {
             tracing::warn!(%failure, "could not forget unusable CLI answers");
         }
+    }
+
+    fn job(&self) -> Job<'_> {
+        let Self { model, task, .. } = self;
+        let program = model.program.as_ref().expect("a session's model is behind a CLI");
+        Job { program, effort: model.effort, task, tools: task.toolbox.tools() }
     }
 
     async fn still_true(&self, key: &CallKey) -> Result<Option<Saved>, Failure> {

@@ -49,7 +49,7 @@ impl Meter {
         request: &Request,
         quirks: Quirks,
     ) -> Result<Result<Reply, Fault>, Failure> {
-        let Self(shared) = self;
+        let Self(shared, _) = self;
         let wanted = quirks.output_cap.unwrap_or(model.output_cap);
         let worst = |cap: u32| model.price.worst(request.most_tokens(), cap.into());
         let room = shared.budget.reserve(wanted, worst).await?;

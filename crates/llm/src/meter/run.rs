@@ -58,7 +58,7 @@ impl Meter {
         job: &Job<'_>,
         key: &CallKey,
     ) -> Result<Result<Saved, Problem>, Failure> {
-        let Self(shared) = self;
+        let Self(shared, _) = self;
         let _process = job.program.slot().await;
         let run = match job.prepare().await {
             Ok(run) => run,

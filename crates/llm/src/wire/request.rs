@@ -16,6 +16,8 @@ const LONGEST_TOKEN: usize = 12;
 pub(crate) struct Request {
     chat: ChatRequest,
     prefix: CallKey,
+    /// The key up to a first prompt that other conversations have too.
+    shared: Option<CallKey>,
     key: CallKey,
     /// Its size as JSON, whose punctuation outweighs the markers around each message.
     bytes: u64,
@@ -37,13 +39,22 @@ impl Request {
         let provider = &model.provider;
         let key = CallKey::of(&(provider.kind, &provider.base_url, &model.id, model.effort, &chat));
         let bytes = json!(chat).to_string().len() as u64;
-        Self { chat, prefix: key, key, bytes, replayed_tokens: 0 }
+        Self { chat, prefix: key, shared: None, key, bytes, replayed_tokens: 0 }
     }
 
     pub fn push(&mut self, message: ChatMessage) {
         self.key = CallKey::of(&(self.key.as_bytes(), &message));
         self.bytes += json!(message).to_string().len() as u64;
         self.chat.messages.push(message);
+    }
+
+    pub fn push_shared(&mut self, message: ChatMessage) {
+        self.push(message);
+        self.shared = Some(self.key);
+    }
+
+    pub fn shared(&self) -> Option<CallKey> {
+        self.shared
     }
 
     pub fn push_reply(&mut self, mut reply: Reply) {

@@ -208,7 +208,7 @@ async fn a_dry_run_is_priced_with_no_call_and_own_rates_beat_the_catalogue() {
     let id = Kind::Deepseek.alias("deep").unwrap();
     let meter = meter(provider, json!({ "model": "deep", "cost_rates": { id: [1, 2] } }));
 
-    let usage = meter.estimate(&[3000, 6000]);
+    let usage = llm::Meter::estimate([(&meter, 3000), (&meter, 6000)]);
 
     assert_eq!((usage.calls, usage.estimated, usage.models), (2, true, vec![id.to_owned()]));
     assert_eq!(usage.cost_usd, Some(Usd::from_micros(3000 + 2 * 4000)));

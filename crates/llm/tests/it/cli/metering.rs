@@ -47,7 +47,7 @@ async fn an_alias_names_a_model_of_the_clis_maker() {
     let machine = Machine::running("");
     for (cli, maker) in [("claude", Kind::Anthropic), ("codex", Kind::Openai)] {
         let meter = machine.meter(json!({ "cli": cli, "model": "deep" }));
-        assert!(meter.estimate(&[1000]).cost_usd > Some(Usd::ZERO));
+        assert!(llm::Meter::estimate([(&meter, 1000)]).cost_usd > Some(Usd::ZERO));
         meter.converse(task("Review.")).answer().await.unwrap_err();
         let flag = format!("--model={}", maker.alias("deep").unwrap());
         assert!(machine.runs().pop().unwrap().ends_with(&flag));

@@ -1,0 +1,61 @@
+//! Puts candidates and earlier findings before the verifier, and applies what it says.
+
+use std::sync::Arc;
+
+use domain::words::count;
+use domain::{Entry, Failure, WorkState};
+
+use super::Run;
+use crate::blocking;
+use crate::board::Board;
+use crate::briefing::Briefing;
+use crate::decide::Case;
+use crate::reply::Verdict;
+use crate::verify::verify;
+
+impl Run<'_> {
+    pub(super) async fn cases(
+        &mut self,
+        candidates: Vec<Entry>,
+        version: u32,
+    ) -> Result<Vec<Case>, Failure> {
+        let (code, mut docket) = (Arc::clone(&self.code), self.docket.clone());
+        let rejudge = self.request.rejudge;
+        let work = move || Ok((docket.cases(&code, candidates, version, rejudge)?, docket));
+        let cases;
+        (cases, self.docket) = blocking(work).await?;
+        Ok(cases)
+    }
+
+    pub(super) async fn judge(
+        &mut self,
+        cases: Vec<Case>,
+        is_complete: bool,
+        briefing: &Briefing,
+        board: &Board<'_>,
+    ) {
+        if cases.is_empty() || !self.request.settings.verify {
+            cases.into_iter().for_each(|case| self.docket.settle_unverified(case, is_complete));
+            return;
+        }
+        let meter = self.request.meter.verifier();
+        let exhibits: Vec<_> = cases.iter().map(|case| &case.exhibit).collect();
+        let paths: Vec<_> = exhibits.iter().map(|exhibit| exhibit.path.as_str()).collect();
+        let (asker, opening) = (self.asker.with(&meter), briefing.for_verifier(&paths));
+        board.verifying(cases.len(), meter.model_id(), WorkState::Running);
+        let (verdicts, failure) = verify(&asker, &opening, &exhibits, self.at_once()).await;
+
+        let state = if let Some(failure) = failure {
+            let unjudged = count(verdicts.iter().filter(|it| it.is_none()).count(), "finding");
+            self.result.notes.push(format!("The verifier left {unjudged} unchecked. {failure}"));
+            WorkState::Failed
+        } else {
+            let is_gone = |it: &&Verdict| matches!(it, Verdict::Reject { .. } | Verdict::Fixed);
+            let gone = verdicts.iter().flatten().filter(is_gone).count();
+            WorkState::Done { findings: cases.len() - gone }
+        };
+        board.verifying(cases.len(), meter.model_id(), state);
+        self.result.verifier = Some(meter.model_id());
+        cases.into_iter().zip(verdicts).for_each(|(case, it)| self.docket.settle(case, it));
+    }
+}
