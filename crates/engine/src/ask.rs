@@ -59,8 +59,13 @@ impl Asker {
 
     /// The bytes left for code in a request for an `R` that holds `fixed` bytes of other text.
     pub fn room<R: Report>(&self, fixed: usize) -> usize {
+        self.window::<R>(fixed).clamp(MIN_ROOM, MAX_PROMPT_BYTES)
+    }
+
+    /// As [`Asker::room`], by the model's window alone.
+    pub fn window<R: Report>(&self, fixed: usize) -> usize {
         let window = self.meter.prompt_budget().unwrap_or(usize::MAX);
-        window.saturating_sub(fixed + self.schema_size::<R>()).clamp(MIN_ROOM, MAX_PROMPT_BYTES)
+        window.saturating_sub(fixed + self.schema_size::<R>())
     }
 
     pub async fn ask<R: Report>(

@@ -86,7 +86,7 @@ impl Readers<'_> {
             return vec![whole];
         }
         let parts = pack(group.pieces.clone(), group.size * 3 / 5);
-        if parts.len() == 1 {
+        if parts.len() == 1 && group.context.is_empty() {
             return vec![whole];
         }
         let mut readings = Vec::new();

@@ -10,6 +10,7 @@ mod ask;
 mod board;
 mod briefing;
 mod code;
+pub mod context;
 mod decide;
 mod find;
 mod identity;

@@ -23,11 +23,12 @@ use crate::blocking;
 use crate::board::Board;
 use crate::briefing::{Briefing, Guidelines};
 use crate::code::Code;
+use crate::context;
 use crate::decide::Docket;
 use crate::find::Readers;
 use crate::ledger::move_findings;
 use crate::lineup::Lineup;
-use crate::plan::{Plan, group};
+use crate::plan::{Group, Plan, group};
 use crate::reply::Findings;
 use crate::tools::Tools;
 
@@ -102,7 +103,10 @@ impl Run<'_> {
         let briefing = Briefing::new(settings, &self.request.intent, guidelines, &self.code, &plan);
         let Plan { files, pieces, lines, version } = plan;
         let fixed = briefing.size();
-        let groups = group(pieces, &files, self.room(fixed));
+        let mut groups = group(pieces, &files, self.room(fixed));
+        if !self.is_over_cap(lines) {
+            groups = self.with_context(groups, fixed).await?;
+        }
         let fixed = fixed + self.asker.schema_size::<Findings>();
         let sizes: Vec<_> = groups.iter().map(|group| fixed + group.size).collect();
         self.result.files = files;
@@ -167,14 +171,35 @@ impl Run<'_> {
         rooms.min().expect("a panel has a model")
     }
 
+    async fn with_context(
+        &self,
+        mut groups: Vec<Group>,
+        fixed: usize,
+    ) -> Result<Vec<Group>, Failure> {
+        let (code, tokens) = (Arc::clone(&self.code), self.request.settings.context_tokens);
+        let panel = self.request.meter.panel();
+        let windows = panel.iter().map(|meter| self.asker.with(meter).window::<Findings>(fixed));
+        let window = windows.min().unwrap_or_default();
+        blocking(move || {
+            context::add(&code, &mut groups, tokens, window)?;
+            Ok(groups)
+        })
+        .await
+    }
+
+    fn is_over_cap(&self, lines: usize) -> bool {
+        let cap = self.request.settings.max_diff_lines as usize;
+        cap > 0 && lines > cap && !self.request.lift_size_cap
+    }
+
     fn skip(&mut self, lines: usize) -> Option<Skip> {
-        let Request { settings, lift_size_cap, .. } = self.request;
+        let settings = self.request.settings;
         let (files, cap) = (&self.result.files, settings.max_diff_lines as usize);
         if files.is_empty() {
             Some(SkipKind::NoChanges.because("There are no changes to review."))
         } else if files.iter().all(|file| file.status == FileStatus::SetAside) {
             Some(SkipKind::AllPathsExcluded.because("Every changed file is set aside."))
-        } else if cap > 0 && lines > cap && !lift_size_cap {
+        } else if self.is_over_cap(lines) {
             self.mark_all_unread("over max_diff_lines");
             Some(SkipKind::SizeCap.because(format!(
                 "The change has {lines} lines to review, and `max_diff_lines` allows {cap}."

@@ -102,6 +102,18 @@ fn compare(old: &[u8], new: &[u8]) -> Diff {
 }
 
 impl Hunk {
+    /// The hunk that shows only some of this one's lines, given by their places.
+    pub fn part(&self, places: Range<usize>) -> Self {
+        let numbers = |all: &Range<u32>, number: fn(&Line) -> Option<u32>| {
+            let shown = self.lines[places.clone()].iter().filter_map(number).count() as u32;
+            let above = self.lines[..places.start].iter().rev().find_map(number);
+            let start = above.map_or(all.start, |above| above + 1);
+            start..start + shown
+        };
+        let (old, new) = (numbers(&self.old, |line| line.old), numbers(&self.new, |line| line.new));
+        Self { old, new, lines: self.lines[places].to_vec() }
+    }
+
     /// `edits` is not empty, and counts lines from 0.
     fn around(edits: &[imara::Hunk], input: &InternedInput<&[u8]>) -> Self {
         let (first, last) = (&edits[0], &edits[edits.len() - 1]);

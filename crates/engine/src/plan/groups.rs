@@ -3,6 +3,8 @@
 //! Invariant: every line is in exactly one group. A file is split only when it fits no group
 //! whole, by hunks if they fit and otherwise by lines.
 
+use repo::Hunk;
+
 use crate::prompt::GAP;
 
 /// A file's diff, or a part of it, as the model reads it.
@@ -12,6 +14,8 @@ pub struct Piece {
     pub file: usize,
     pub heading: String,
     pub hunks: Vec<String>,
+    /// The same hunks, before they were written out.
+    pub source: Vec<Hunk>,
 }
 
 #[derive(Default)]
@@ -19,6 +23,8 @@ pub struct Group {
     pub pieces: Vec<Piece>,
     /// The bytes of its text, or a little more.
     pub size: usize,
+    /// The code beyond the diff. It counts toward the size.
+    pub context: String,
 }
 
 impl Piece {
@@ -31,15 +37,24 @@ impl Piece {
             return vec![self];
         }
         let room = limit.saturating_sub(self.heading.len() + GAP.len());
-        let runs = self.hunks.iter().flat_map(|hunk| runs_of_lines(hunk, room));
-        runs.map(|run| Self { file: self.file, heading: self.heading.clone(), hunks: vec![run] })
-            .collect()
+        let mut parts = Vec::new();
+        for (text, hunk) in self.hunks.iter().zip(&self.source) {
+            let mut start = 0;
+            for run in runs_of_lines(text, room) {
+                let lines = start..start + run.lines().count();
+                start = lines.end;
+                let (heading, source) = (self.heading.clone(), vec![hunk.part(lines)]);
+                parts.push(Self { file: self.file, heading, hunks: vec![run], source });
+            }
+        }
+        parts
     }
 }
 
 impl Group {
     pub fn text(&self) -> String {
-        self.pieces.iter().map(|piece| piece.heading.clone() + &piece.hunks.join(GAP)).collect()
+        let diff = self.pieces.iter().map(|piece| piece.heading.clone() + &piece.hunks.join(GAP));
+        diff.collect::<String>() + &self.context
     }
 
     fn add(&mut self, piece: Piece) {
@@ -48,6 +63,7 @@ impl Group {
             Some(last) if last.file == piece.file => {
                 self.size -= piece.heading.len();
                 last.hunks.extend(piece.hunks);
+                last.source.extend(piece.source);
             }
             _ => self.pieces.push(piece),
         }
@@ -60,7 +76,7 @@ pub fn pack(pieces: Vec<Piece>, limit: usize) -> Vec<Group> {
     for piece in pieces.into_iter().flat_map(|piece| piece.split(limit)) {
         match groups.last_mut() {
             Some(group) if group.size + piece.size() <= limit => group.add(piece),
-            _ => groups.push(Group { size: piece.size(), pieces: vec![piece] }),
+            _ => groups.push(Group { size: piece.size(), pieces: vec![piece], ..Group::default() }),
         }
     }
     groups

@@ -81,6 +81,7 @@ impl Plan {
             file: self.files.len(),
             heading: prompt::heading(&file.path, note.as_deref()),
             hunks: hunks.iter().map(render).collect(),
+            source: hunks,
         };
         let size = piece.size();
         self.pieces.push(piece);

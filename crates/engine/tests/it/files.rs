@@ -127,6 +127,7 @@ async fn renames_modes_links_and_deletions_are_shown_briefly() {
     let (moved, gone) = (numbered("moved", 50), numbered("gone", 500));
     let mut pr = PullRequest::on(&[("a.rs", &moved), ("gone.rs", &gone), ("run.sh", "ls")]).await;
     pr.git.remove("a.rs").write("b.rs", moved).remove("gone.rs").write("z.rs", "last();\n");
+    pr.settings["context_tokens"] = json!(0);
     std::fs::set_permissions(pr.git.path().join("run.sh"), PermissionsExt::from_mode(0o755))
         .unwrap();
     symlink("../outside", pr.git.path().join("link")).unwrap();

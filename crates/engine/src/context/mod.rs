@@ -1,0 +1,103 @@
+//! Chooses the code beyond the diff that a reviewer is shown at once.
+//!
+//! Most bugs that a diff hides are one or two names away from it, and models find fewer the more
+//! code they are given. So the names on changed lines are followed to their definitions and other
+//! uses, each find gets a worth, and only what is worth its tokens is shown.
+//!
+//! Invariant: the same change always gets the same text, within its budget, and none of it comes
+//! from a barred file.
+
+mod definitions;
+mod leads;
+mod library;
+mod reliance;
+mod scope;
+mod seed;
+mod show;
+mod snippet;
+mod trail;
+mod uses;
+
+use repo::Hunk;
+
+use self::library::Library;
+pub use self::reliance::{Definition, definition_hash};
+pub use self::scope::{Scope, is_test};
+use self::seed::Seed;
+use crate::code::Code;
+use crate::plan::Group;
+
+/// About what a token of numbered source holds.
+const BYTES_PER_TOKEN: usize = 4;
+/// Only so many of a group's files have their names followed, those with the most to review.
+const MAX_TRAILS: usize = 24;
+
+/// The hunks of one file that are to be reviewed.
+#[derive(Clone, Copy)]
+pub struct Changed<'a> {
+    pub path: &'a str,
+    pub hunks: &'a [Hunk],
+}
+
+#[derive(Default)]
+pub struct Context {
+    /// For the prompt. Empty when nothing is worth showing.
+    pub text: String,
+    pub relied_on: Reliances,
+}
+
+/// For each file and each of its hunks, in the order given: the definitions that enclose the hunk,
+/// and those that its changed lines name.
+pub type Reliances = Vec<Vec<Vec<Definition>>>;
+
+/// Gives each group its context, within `tokens` and within a `window` of bytes for both. Returns
+/// what each group relies on. Blocks.
+pub fn add(
+    code: &Code,
+    groups: &mut [Group],
+    tokens: u32,
+    window: usize,
+) -> repo::Result<Vec<Reliances>> {
+    let mut all = Vec::new();
+    for group in groups {
+        let files = group.pieces.iter().map(|piece| Changed {
+            path: &code.change.files[piece.file].path,
+            hunks: &piece.source,
+        });
+        let budget = (tokens as usize * BYTES_PER_TOKEN).min(window.saturating_sub(group.size));
+        let Context { text, relied_on } = gather(code, &files.collect::<Vec<_>>(), budget)?;
+        group.size += text.len();
+        group.context = text;
+        all.push(relied_on);
+    }
+    Ok(all)
+}
+
+/// The context for one group of files, in at most `budget` bytes. Blocks.
+pub fn gather(code: &Code, files: &[Changed], budget: usize) -> repo::Result<Context> {
+    let library = Library::new(code);
+    let seeds: Vec<_> =
+        files.iter().map(|&file| Seed::new(&library, file)).collect::<Result<_, _>>()?;
+    let mut followed: Vec<_> = seeds.iter().flatten().filter(|_| budget > 0).collect();
+    followed.sort_by_key(|seed| (is_test(&seed.file.path), std::cmp::Reverse(seed.size)));
+    followed.truncate(MAX_TRAILS);
+
+    let mut snippets: Vec<_> = seeds.iter().flatten().flat_map(Seed::surroundings).collect();
+    let mut named = Vec::new();
+    for seed in &followed {
+        let found = trail::follow(&library, seed, followed.len())?;
+        snippets.extend(found.snippets);
+        named.push((seed.file.path.as_str(), found.named));
+    }
+    code.change.head.save_symbols();
+
+    let relied_on = files.iter().zip(&seeds).map(|(file, seed)| match seed {
+        Some(seed) => {
+            let own = named.iter().find(|(path, _)| *path == file.path);
+            reliance::of(seed, own.map_or(&[], |(_, named)| named))
+        }
+        None => vec![Vec::new(); file.hunks.len()],
+    });
+    let text = show::show(snippets, files, budget);
+    Ok(Context { text, relied_on: relied_on.collect() })
+}

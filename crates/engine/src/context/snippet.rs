@@ -1,0 +1,97 @@
+//! Lines of one file that stand or fall together, and how they are cut from it.
+
+use std::rc::Rc;
+
+use repo::{Lines, Parsed, Symbol, SymbolKind};
+
+/// A longer definition is shown by its opening.
+const MAX_DEFINITION_LINES: usize = 45;
+/// A longer comment above a definition is left out.
+const MAX_DOC_LINES: usize = 5;
+/// A function this short is shown whole for one of its lines.
+const SHORT_FUNCTION_LINES: u32 = 22;
+/// How far to either side of a line a longer function is shown.
+const REACH: u32 = 6;
+
+#[derive(Clone)]
+pub struct Snippet {
+    pub file: Rc<Parsed>,
+    /// In order.
+    pub lines: Vec<u32>,
+    /// About the chance that a reviewer needs it.
+    pub worth: f32,
+    pub why: Why,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Why {
+    Surrounds,
+    Defines(String),
+    Uses(String),
+}
+
+/// A definition with its comment. A type's methods are left out.
+pub fn definition(file: &Parsed, symbol: &Symbol) -> Vec<u32> {
+    let above = (1..symbol.lines.start).rev().take_while(|&line| file.outline.is_prose(line));
+    let mut lines: Vec<_> = above.take(MAX_DOC_LINES + 1).collect();
+    if lines.len() > MAX_DOC_LINES {
+        lines.clear();
+    }
+    lines.reverse();
+    let own = own_lines(file, symbol).filter(|&line| !file.line(line).trim().is_empty());
+    let mut own: Vec<_> = own.collect();
+    if own.len() > MAX_DEFINITION_LINES {
+        own.retain(|&line| !file.outline.is_prose(line));
+    }
+    lines.extend(own.into_iter().take(MAX_DEFINITION_LINES));
+    lines
+}
+
+/// A definition's lines, less those of the methods and types in it and their comments.
+pub fn own_lines<'a>(file: &'a Parsed, symbol: &'a Symbol) -> impl Iterator<Item = u32> + 'a {
+    let mut members = Vec::new();
+    if matches!(symbol.kind, SymbolKind::Type | SymbolKind::Scope) {
+        let inside = file.outline.symbols.iter().filter(|it| {
+            it.kind != SymbolKind::Value
+                && it.line > symbol.line
+                && it.lines.end <= symbol.lines.end
+        });
+        members.extend(inside.map(|member| {
+            let above = (1..member.lines.start).rev();
+            let comment = above.take_while(|&line| file.outline.is_prose(line)).last();
+            Lines { start: comment.unwrap_or(member.lines.start), ..member.lines }
+        }));
+    }
+    let (mut members, mut skipped_to) = (members.into_iter().peekable(), 0);
+    symbol.lines.numbers().filter(move |&line| {
+        while let Some(member) = members.next_if(|member| member.start <= line) {
+            skipped_to = skipped_to.max(member.end);
+        }
+        line > skipped_to
+    })
+}
+
+/// What it takes to understand one line.
+pub fn window(file: &Parsed, line: u32) -> Lines {
+    let (bounds, reach) = match function_at(file, line) {
+        Some(function) if function.lines.count() <= SHORT_FUNCTION_LINES => return function.lines,
+        Some(function) => (function.lines, REACH),
+        None => match file.outline.enclosing(line) {
+            Some(value) if value.kind == SymbolKind::Value => (value.lines, REACH),
+            Some(other) => (other.lines, REACH / 2),
+            None => (Lines { start: 1, end: file.line_count() }, REACH),
+        },
+    };
+    within(bounds, Lines::one(line), reach)
+}
+
+/// `lines` and `reach` more to either side, as far as `bounds` go.
+pub fn within(bounds: Lines, lines: Lines, reach: u32) -> Lines {
+    let start = lines.start.saturating_sub(reach).max(bounds.start);
+    Lines { start, end: (lines.end + reach).min(bounds.end) }
+}
+
+/// The innermost function that holds a line.
+pub fn function_at(file: &Parsed, line: u32) -> Option<&Symbol> {
+    file.outline.around(line).rfind(|symbol| symbol.kind == SymbolKind::Function)
+}

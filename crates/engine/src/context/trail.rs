@@ -1,0 +1,225 @@
+//! Follows one changed file's names through the repository, two steps far.
+//!
+//! Invariant: a name that is everywhere costs no more than a rare one, since only the most
+//! promising files are opened.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+
+use repo::{Index, Mention, Parsed, Sign, Symbol, SymbolKind, words};
+
+use super::definitions::{self, Named};
+use super::leads::{Lead, Leads, Shape};
+use super::library::Library;
+use super::scope::{Kin, file_name, folders, is_test, stem};
+use super::seed::{Seed, locals_of};
+use super::snippet::{Snippet, Why, function_at};
+use super::uses;
+
+/// How many files are opened at each step, for all of a group's trails together.
+const FILES: [usize; 2] = [28, 12];
+const MIN_FILES: usize = 4;
+const BYTES_A_FILE: usize = 40 << 10;
+/// How many of the first step's finds are followed further.
+const FOLLOWED: usize = 10;
+/// The share of a find's worth that passes to the names in it.
+const ONWARD: f32 = 0.5;
+
+pub struct Found {
+    pub snippets: Vec<Snippet>,
+    /// The definitions that the file's own names are likely to mean.
+    pub named: Vec<Named>,
+}
+
+/// One step of a trail: the names that it follows, and the files that it opened for them.
+pub struct Step<'a> {
+    pub seed: &'a Seed<'a>,
+    pub leads: Vec<Spread<'a>>,
+    pub files: Vec<Opened>,
+    /// The words of the changed file.
+    pub home_words: &'a HashSet<&'a str>,
+}
+
+/// A lead, and how it is spread over the repository.
+pub struct Spread<'a> {
+    pub lead: &'a Lead,
+    /// From 0 for a name that every file has, to 1 for one that a single file has.
+    pub rarity: f32,
+    /// The number of files that seem to define it.
+    pub definers: usize,
+    mentions: Vec<Mention>,
+}
+
+pub struct Opened {
+    pub file: Rc<Parsed>,
+    /// How likely it is to share names with the changed file, from 0 to 1.
+    pub affinity: f32,
+    /// Whether it names the changed file, or a type that changed.
+    pub knows_home: bool,
+    /// The leads that it mentions, as places in the step's.
+    pub leads: Vec<usize>,
+}
+
+struct Trail<'a> {
+    library: &'a Library<'a>,
+    index: &'a Index,
+    seed: &'a Seed<'a>,
+    home_words: HashSet<&'a str>,
+    /// For each file of the index, whether it can share names with the changed one.
+    is_kin: Vec<bool>,
+    trails: usize,
+}
+
+/// `trails` is how many are followed for the group.
+pub fn follow(library: &Library, seed: &Seed, trails: usize) -> repo::Result<Found> {
+    if seed.leads.is_empty() {
+        return Ok(Found { snippets: Vec::new(), named: Vec::new() });
+    }
+    let (index, home, kin) = (library.index()?, &seed.file, Kin::of(&[&seed.file.path]));
+    let is_kin = (0..index.file_count()).map(|file| kin.includes(index.path(file))).collect();
+    let code = (1..=home.line_count()).filter(|&line| !home.outline.is_prose(line));
+    let home_words = code.flat_map(|line| words(home.line(line))).map(|word| word.text).collect();
+    let trail = Trail { library, index, seed, home_words, is_kin, trails };
+
+    let first = trail.step(&seed.leads, FILES[0], &[])?;
+    let named = definitions::find(&first);
+    let mut snippets: Vec<_> = named.iter().map(Named::snippet).chain(uses::find(&first)).collect();
+    snippets.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+
+    let followed = &snippets[..snippets.len().min(FOLLOWED)];
+    let leads = onward(seed, followed);
+    let from: Vec<_> = followed.iter().map(|snippet| snippet.file.path.as_str()).collect();
+    let second = trail.step(&leads, FILES[1], &from)?;
+    snippets
+        .extend(definitions::find(&second).iter().map(Named::snippet).chain(uses::find(&second)));
+    Ok(Found { snippets, named })
+}
+
+impl<'a> Trail<'a> {
+    /// `from` are the files in which the leads were met, besides the changed one.
+    fn step(&'a self, leads: &'a [Lead], limit: usize, from: &[&str]) -> repo::Result<Step<'a>> {
+        let names: Vec<_> = leads.iter().map(|lead| lead.name.as_str()).collect();
+        let kin = self.is_kin.iter().filter(|&&it| it).count();
+        let leads = leads.iter().zip(self.index.find(&names)).map(|(lead, mut mentions)| {
+            mentions.retain(|mention| self.is_kin[mention.file]);
+            Spread::new(lead, mentions, kin)
+        });
+        let leads: Vec<_> = leads.collect();
+
+        let mut mentioned: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for (place, spread) in leads.iter().enumerate() {
+            spread.mentions.iter().for_each(|it| mentioned.entry(it.file).or_default().push(place));
+        }
+        let affinity: HashMap<_, _> =
+            mentioned.keys().map(|&file| (file, self.affinity(file, from))).collect();
+        let chosen = self.choose(&leads, &affinity, (limit / self.trails).max(MIN_FILES));
+        let paths: Vec<_> = chosen.iter().map(|&file| self.index.path(file)).collect();
+        let files = self.library.open(&paths)?.into_iter().filter_map(|file| {
+            let id = chosen[paths.iter().position(|&path| path == file.path)?];
+            let (affinity, knows_home) = (affinity[&id], self.knows_home(id));
+            Some(Opened { file, affinity, knows_home, leads: mentioned.remove(&id)? })
+        });
+        Ok(Step { seed: self.seed, files: files.collect(), leads, home_words: &self.home_words })
+    }
+
+    /// The files that promise the most. Each lead shares its weight out among those that have it.
+    fn choose(&self, leads: &[Spread], affinity: &HashMap<usize, f32>, limit: usize) -> Vec<usize> {
+        let mut promise: BTreeMap<usize, f32> = BTreeMap::new();
+        for spread in leads {
+            let as_user = |mention: &Mention| affinity[&mention.file].powi(2);
+            let as_definer = |mention: &Mention| {
+                let is_named =
+                    repo::same_name(stem(self.index.path(mention.file)), &spread.lead.qualifier)
+                        || repo::same_name(stem(self.index.path(mention.file)), &spread.lead.name);
+                let sign = match mention.sign {
+                    Sign::Defined => 1.0,
+                    Sign::Declared => 0.4,
+                    Sign::Used => 0.02,
+                };
+                sign * as_user(mention) * if is_named { 5.0 } else { 1.0 }
+            };
+            let users: f32 = spread.mentions.iter().map(as_user).sum();
+            let definers: f32 = spread.mentions.iter().map(as_definer).sum();
+            for mention in &spread.mentions {
+                *promise.entry(mention.file).or_default() += spread.lead.definition.powi(2)
+                    * as_definer(mention)
+                    / (definers + 0.02)
+                    + spread.lead.uses.powi(2) * spread.rarity * as_user(mention) / users.sqrt();
+            }
+        }
+        let mut ranked: Vec<_> = promise.into_iter().collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let mut room = limit * BYTES_A_FILE;
+        let mut fits =
+            |file| room.checked_sub(self.index.size(file)).map(|left| room = left).is_some();
+        ranked.into_iter().map(|(file, _)| file).filter(|&file| fits(file)).take(limit).collect()
+    }
+
+    fn affinity(&self, file: usize, from: &[&str]) -> f32 {
+        let (path, home) = (self.index.path(file), self.seed.file.path.as_str());
+        if path == home || from.contains(&path) {
+            return 1.0;
+        }
+        let shared = folders(path).zip(folders(home)).take_while(|(a, b)| a == b).count();
+        let steps = folders(path).count() + folders(home).count() - 2 * shared;
+        let folder = folders(path).last().map_or("", file_name);
+        let is_named = self.home_words.contains(stem(path)) || stem(path) == stem(home);
+        let bond = match (is_named, self.knows_home(file)) {
+            (true, true) => 0.45,
+            (true, false) | (false, true) => 0.3,
+            (false, false) if steps > 0 && self.home_words.contains(folder) => 0.15,
+            (false, false) => 0.0,
+        };
+        let share = if is_test(path) && !is_test(home) { 0.4 } else { 1.0 };
+        (0.15 + 0.3 / (1.0 + steps as f32 / 2.0) + bond) * share
+    }
+
+    fn knows_home(&self, file: usize) -> bool {
+        let names = self.seed.types.iter().map(String::as_str).chain([stem(&self.seed.file.path)]);
+        names.take(4).any(|name| self.index.mentions(file, name))
+    }
+}
+
+impl<'a> Spread<'a> {
+    fn new(lead: &'a Lead, mentions: Vec<Mention>, files: usize) -> Self {
+        // In a handful of files, no name is yet known to be common.
+        let files = (files + 20) as f32;
+        let rarity = (files / mentions.len().max(1) as f32).ln() / files.ln();
+        let sign = if lead.shape == Shape::Field { Sign::Declared } else { Sign::Defined };
+        let definers = mentions.iter().filter(|mention| mention.sign >= sign).count();
+        Self { lead, rarity, definers, mentions }
+    }
+}
+
+/// The names in the best finds: what a callee calls, and who calls a caller.
+fn onward(seed: &Seed, finds: &[Snippet]) -> Vec<Lead> {
+    let mut leads = Leads::default();
+    for Snippet { file, lines, worth, why } in finds {
+        let code = || lines.iter().copied().filter(|&line| !file.outline.is_prose(line));
+        // A short definition means little without what it names.
+        let weight = worth * ONWARD * (4.0 / code().count() as f32).powf(0.3).min(1.2);
+        let function = code().next_back().and_then(|line| function_at(file, line));
+        let locals = locals_of(file, function, lines.first().copied().unwrap_or(1));
+        for line in code() {
+            let weight = match why {
+                Why::Uses(name) if file.line(line).contains(name) => worth * ONWARD * 1.4,
+                Why::Uses(_) => weight / 2.0,
+                _ => weight,
+            };
+            words(file.line(line)).for_each(|it| leads.note(it, weight, locals.contains(it.text)));
+        }
+        if let (Why::Uses(_), Some(Symbol { name, kind: SymbolKind::Function, .. })) =
+            (why, function)
+        {
+            let (name, qualifier) = (name.clone(), String::new());
+            let uses = worth * ONWARD * 1.4;
+            leads.add(Lead { name, definition: 0.0, uses, shape: Shape::Function, qualifier });
+        }
+    }
+    let mut leads = leads.ranked();
+    leads.retain(|lead| {
+        let known = seed.leads.iter().find(|known| known.name == lead.name);
+        lead.shape != Shape::Local && known.is_none_or(|known| known.weight() < lead.weight())
+    });
+    leads
+}
