@@ -16,6 +16,7 @@ use domain::{
     Failure, FileReport, FileStatus, Intent, Ledger, Outcome, Progress, ReviewResult,
     ReviewSettings, Sha, Skip, SkipKind,
 };
+use futures::future::BoxFuture;
 use llm::Meter;
 
 use crate::ask::Asker;
@@ -56,7 +57,12 @@ pub struct Reviewed {
 }
 
 /// Reviews a change. Dropping the future cancels the model calls.
-pub async fn review(request: Request<'_>) -> Reviewed {
+pub fn review(request: Request<'_>) -> BoxFuture<'_, Reviewed> {
+    // Unboxed, it is nested too deeply for the compiler to prove its callers `Send`.
+    Box::pin(run(request))
+}
+
+async fn run(request: Request<'_>) -> Reviewed {
     let started = Instant::now();
     let Request { settings, meter, .. } = request;
     let code = Arc::new(Code::new(request.change.clone(), settings));

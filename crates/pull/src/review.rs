@@ -55,7 +55,7 @@ impl Prepared<'_> {
                 meter: &meter,
                 on_progress,
             };
-            Ok(Box::pin(engine::review(request)).await)
+            Ok(engine::review(request).await)
         };
         let read = tokio::select! {
             read = read => read.map_err(Outcome::Failed),
