@@ -9,7 +9,7 @@ test-all: node-tools
     {{cargo}} test --workspace -- --ignored
 
 # Check format, lints, dependencies and scripts.
-lint: node-tools
+lint: node-tools lint-deploy
     {{cargo}} fmt --check
     {{cargo}} clippy --workspace --all-targets -- -D warnings
     {{cargo}} fetch --locked
@@ -20,6 +20,15 @@ lint: node-tools
     git ls-files -z '*.py' | xargs -0 -r mypy
     git ls-files -z '*.js' '*.mjs' | xargs -0 crates/testkit/tools/node_modules/.bin/oxlint --deny-warnings
     cd crates/testkit/tools && npx tsc
+
+# Check the files that deploy it.
+lint-deploy:
+    docker-compose --env-file .env.example --profile '*' config --quiet
+    hadolint deploy/Dockerfile
+    ORIGIN=https://reviews.example.com caddy adapt --config deploy/Caddyfile >/dev/null
+    kubectl kustomize deploy/kubernetes >/dev/null
+    promtool check config deploy/prometheus.yml
+    promtool test rules deploy/alerts.test.yml
 
 [private]
 node-tools:

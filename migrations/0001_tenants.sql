@@ -32,6 +32,10 @@ ALTER DEFAULT PRIVILEGES IN SCHEMA public
 ALTER DEFAULT PRIVILEGES IN SCHEMA public
     GRANT USAGE ON SEQUENCES TO plumbline_service;
 
+-- A release that lacks this migration refuses the schema. A migration that takes away what an
+-- earlier release uses replaces this, to name the newest migration of the first release that does not.
+CREATE FUNCTION required_migration() RETURNS bigint LANGUAGE sql AS 'SELECT 1';
+
 -- Says what each part of the service may do with a table. A part that is not named may do nothing.
 CREATE PROCEDURE allow(
     relation regclass, web text DEFAULT NULL, worker text DEFAULT NULL, ingest text DEFAULT NULL

@@ -46,6 +46,8 @@ CREATE TABLE pull_requests (
     ledger          json NOT NULL DEFAULT '{"entries": []}',
     summary_id      bigint,
     size_cap_lifted boolean NOT NULL DEFAULT false,
+    -- Of the newest request, where tracing is on.
+    traceparent     text,
     -- One worker at a time holds the lease. Every write it makes checks that it still does.
     lease           uuid,
     -- When the lease runs out or, with none, when a delayed job is due.
@@ -61,7 +63,8 @@ CALL wall_off('pull_requests');
 CALL allow('pull_requests',
     web => 'SELECT, INSERT, UPDATE',
     worker => 'SELECT, INSERT, UPDATE, DELETE',
-    ingest => 'SELECT (org_id, id, repository_id, number, head, open, tries), INSERT, UPDATE (tries)');
+    ingest => 'SELECT (org_id, id, repository_id, number, head, open, tries), INSERT,
+               UPDATE (tries, traceparent)');
 
 CREATE TYPE review_trigger AS ENUM ('automatic', 'rerun', 'command');
 CREATE TYPE review_stage AS ENUM ('running', 'publishing', 'amending', 'finished');

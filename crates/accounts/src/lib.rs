@@ -52,6 +52,7 @@ pub struct Accounts {
     public_url: Url,
     lifetimes: SessionLifetimes,
     outbox: Outbox,
+    mail_arrives: bool,
     hasher: Hasher,
     seed_sealer: Sealer<TotpSeed>,
     seed_opener: Opener<TotpSeed>,
@@ -69,6 +70,7 @@ impl Accounts {
         Self {
             webauthn: factors::relying_party(&public_url),
             outbox: Outbox::new(keyring),
+            mail_arrives: true,
             hasher: Hasher::default(),
             seed_sealer: keyring.sealer(),
             seed_opener: keyring.opener(),
@@ -77,6 +79,11 @@ impl Accounts {
             public_url,
             lifetimes,
         }
+    }
+
+    /// Where mail does not arrive, sign-ups are closed.
+    pub fn with_mail(self, mail_arrives: bool) -> Self {
+        Self { mail_arrives, ..self }
     }
 
     /// Someone acting now, for the audit logs.

@@ -37,6 +37,10 @@ impl Accounts {
     }
 
     pub async fn set_sign_ups_open(&self, operator: &Caller, open: bool) -> Result<()> {
+        if open && !self.mail_arrives {
+            let why = "Sign-ups need mail. Set an SMTP server and a sender, then restart.";
+            return Err(crate::Error::Refused(why.into()));
+        }
         let mut tx = self.db.global().await?;
         workspace::set_sign_ups_open(&mut tx, open).await?;
         let action = if open { Action::OpenSignUps } else { Action::CloseSignUps };

@@ -32,7 +32,7 @@ pub(crate) enum Ticket<'a> {
 
 impl Accounts {
     pub async fn sign_ups_open(&self) -> Result<bool> {
-        Ok(workspace::sign_ups_open(&mut self.db.global().await?).await?)
+        Ok(self.mail_arrives && workspace::sign_ups_open(&mut self.db.global().await?).await?)
     }
 
     /// Whether the address has an account or not, only its owner learns which.
@@ -105,7 +105,7 @@ impl Accounts {
 
     /// Asked when the link is sent, and again when the account is made.
     async fn may_sign_up(&self, tx: &mut GlobalTx, email: &str) -> Result<bool> {
-        Ok(workspace::sign_ups_open(tx).await?
+        Ok((self.mail_arrives && workspace::sign_ups_open(tx).await?)
             || !invitations::to(tx, email, self.clock.now()).await?.is_empty())
     }
 }

@@ -41,6 +41,11 @@ impl Clients {
         Ok(Self { github, models, mirrors })
     }
 
+    pub fn register_metrics(&self, registry: &prometheus::Registry) -> prometheus::Result<()> {
+        self.github.register_metrics(registry)?;
+        self.models.register_metrics(registry)
+    }
+
     pub fn app(&self, org: &Org) -> anyhow::Result<App> {
         let app = org.private_key.read().and_then(|key| Ok(self.github.app(org.app_id, &key)?));
         app.with_context(|| format!("[org.{}]", org.login))

@@ -9,7 +9,7 @@ use prometheus::Registry;
 use store::{Db, DbRole, organizations};
 use worker::{ConfiguredOrg, Metrics, Tenants, Worker};
 
-use crate::{Clients, Config, server};
+use crate::{Clients, Config, probes};
 
 pub struct Daemon {
     pub router: Router,
@@ -35,6 +35,7 @@ impl Daemon {
         }
 
         let registry = Registry::new();
+        clients.register_metrics(&registry)?;
         let worker = Worker::start(worker::Config {
             db: db.acting_as(DbRole::Worker),
             tenants: Tenants::Configured(tenants),
@@ -43,9 +44,10 @@ impl Daemon {
             metrics: Metrics::register(&registry)?,
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
+            drain: config.drain(),
         });
-        let router = ingest::router(db.acting_as(DbRole::Ingest), Senders::Configured(senders))
-            .merge(server::probes(db, &registry)?);
+        let router = ingest::router(db.acting_as(DbRole::Ingest), Senders::Configured(senders));
+        let router = probes::beside(router, db, &registry)?;
         Ok(Self { router, worker: worker.await? })
     }
 }

@@ -3,12 +3,16 @@
 use tracing_subscriber::EnvFilter;
 use tracing_subscriber::prelude::*;
 
+use crate::otlp::Traces;
+
 /// These say much of no interest at each start, unless asked for by name.
 const CHATTY: &str = "sqlx::postgres::notice=warn,graphile_worker_migrations=warn";
 /// These libraries log request bodies, which hold keys and customers' code.
 const SILENCED: [&str; 3] = ["genai=off", "octocrab=off", "rmcp=off"];
+/// These spans are for traces. With those off too, they are never made.
+const TRACED: &str = "otel=off";
 
-pub fn start(default_filter: &str) {
+pub fn start(default_filter: &str, traces: Option<&Traces>) {
     let wanted = std::env::var(EnvFilter::DEFAULT_ENV).unwrap_or_else(|_| default_filter.into());
     // Flattened, so that `org`, `repo` and `pull` are top-level keys on every line of a review.
     let json = json_subscriber::layer()
@@ -17,10 +21,14 @@ pub fn start(default_filter: &str) {
         .with_current_span(false)
         .with_span_list(false)
         .flatten_span_list_on_top_level(true);
-    tracing_subscriber::registry().with(log_filter(&wanted)).with(json).init();
+    let (registry, filter) = (tracing_subscriber::registry(), log_filter(&wanted));
+    match traces {
+        Some(traces) => registry.with(traces.layer().and_then(json.with_filter(filter))).init(),
+        None => registry.with(json).with(filter).init(),
+    }
 }
 
 /// What is wanted, less what must never be logged.
 pub fn log_filter(wanted: &str) -> EnvFilter {
-    EnvFilter::new(format!("{CHATTY},{wanted},{}", SILENCED.join(",")))
+    EnvFilter::new(format!("{CHATTY},{wanted},{TRACED},{}", SILENCED.join(",")))
 }

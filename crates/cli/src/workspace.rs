@@ -18,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 use web::Console;
 use worker::{Bookkeeper, Hosted, Metrics, Tenants, Worker};
 
-use crate::{Clients, Config, server};
+use crate::{Clients, Config, probes};
 
 pub struct Workspace {
     /// The console, the webhooks and the probes.
@@ -38,9 +38,9 @@ impl Workspace {
         let registry = Registry::new();
         let console = Self::console(config, db, keyring, &clients, clock.clone())?;
         let worker = Self::worker(config, db, keyring, clients, &registry, clock.clone()).await?;
-        let router = web::router(console.clone())
-            .merge(Self::ingest(config, db, keyring.opener(), clock)?)
-            .merge(server::probes(db, &registry)?);
+        let router =
+            web::router(console.clone()).merge(Self::ingest(config, db, keyring.opener(), clock)?);
+        let router = probes::beside(router, db, &registry)?;
         Ok(Self { router, console, worker })
     }
 
@@ -78,6 +78,7 @@ impl Workspace {
         clock: Clock,
     ) -> anyhow::Result<Arc<Worker>> {
         let db = &db.acting_as(DbRole::Worker);
+        clients.register_metrics(registry)?;
         let bookkeeper = Self::billing(config, db, &clock)?.map(|billing| {
             Arc::new(Bookkeeper { db: db.clone(), billing, outbox: Outbox::new(keyring) })
         });
@@ -97,6 +98,7 @@ impl Workspace {
             metrics: Metrics::register(registry)?,
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
+            drain: config.drain(),
         });
         Ok(worker.await?)
     }

@@ -69,6 +69,7 @@ impl Access {
         let is_rest = |reply: &&Reply| reply.header("x-ratelimit-resource") != Some("graphql");
         if let Some(reply) = outcome.as_ref().ok().filter(is_rest) {
             self.pace.note(reply);
+            github.telemetry.note_allowance(self.installation, reply);
         }
         outcome
     }

@@ -14,6 +14,7 @@ mod pages;
 mod person;
 mod registration;
 mod repo;
+mod telemetry;
 mod text;
 mod token;
 mod transport;

@@ -21,7 +21,7 @@ const RENEW_BEFORE: TimeDelta = TimeDelta::minutes(5);
 
 /// One installation's rights: over one repository, or else only to list them all.
 pub(crate) struct Access {
-    installation: InstallationId,
+    pub installation: InstallationId,
     repository: Option<RepoId>,
     /// `read` or `write`.
     contents: &'static str,

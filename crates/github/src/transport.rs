@@ -18,6 +18,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
+use crate::telemetry::Telemetry;
 use crate::{Error, Result};
 
 /// GitHub itself gives up on a request after ten seconds.
@@ -35,6 +36,7 @@ pub struct Github {
     /// For the one call that goes to the web host and not to the API.
     pub(crate) http: reqwest::Client,
     pub(crate) config: Arc<Config>,
+    pub(crate) telemetry: Telemetry,
 }
 
 #[derive(Debug, Clone)]
@@ -60,7 +62,12 @@ impl Github {
             .add_header(ACCEPT, "application/vnd.github+json".into())
             .build_with_reqwest(http.clone())
             .map_err(|error| unavailable(&error))?;
-        Ok(Self { client: Arc::new(client), http, config: Arc::new(config) })
+        Ok(Self {
+            client: Arc::new(client),
+            http,
+            config: Arc::new(config),
+            telemetry: Telemetry::new(),
+        })
     }
 
     pub(crate) fn url<'a>(&self, segments: impl IntoIterator<Item = &'a str>) -> Url {
@@ -82,7 +89,9 @@ impl Github {
     ) -> Result<Reply> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let reply = within(DEADLINE, self.send(request, &url, bearer)).await?;
+            // Boxed, or every caller's future would hold it several times over.
+            let sent = Box::pin(within(DEADLINE, self.send(request, &url, bearer)));
+            let reply = self.telemetry.watch(request, sent).await?;
             match (reply.status.as_u16(), reply.header("location")) {
                 (301 | 302 | 307 | 308, Some(target)) => url = self.follow(target)?,
                 _ => return Ok(reply),

@@ -16,6 +16,7 @@ mod price;
 mod provider;
 mod reach;
 mod task;
+mod telemetry;
 mod vertex;
 mod wire;
 

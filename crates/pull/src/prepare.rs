@@ -83,6 +83,7 @@ impl Pull {
 
     async fn fetch(&self, commits: &[Sha]) -> Result<(), Failure> {
         let remote = Remote { url: self.repo.git_url().into(), token: self.repo.token().await? };
+        let _span = tracing::info_span!(target: "otel", "git fetch");
         Ok(self.mirror.fetch(&remote, commits).await?)
     }
 

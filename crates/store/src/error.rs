@@ -20,6 +20,13 @@ pub enum Error {
     #[error("the database lacks migrations that this release needs; migrate it as its owner first")]
     NotMigrated,
     #[error(
+        "the database has been migrated past what this release can use; run a release that has \
+         migration {0}, or restore a backup from before the upgrade"
+    )]
+    SchemaTooNew(i64),
+    #[error("migration {0} in the database is not this release's; run the release that applied it")]
+    OtherMigration(i64),
+    #[error(
         "the database user may not act as {0}; \
          the database's administrator can run: GRANT {0} TO the user"
     )]
@@ -51,9 +58,15 @@ pub enum Error {
 
 /// Whether Postgres refused for lack of a right.
 pub(crate) fn is_denied(error: &sqlx::Error) -> bool {
-    const INSUFFICIENT_PRIVILEGE: &str = "42501";
-    let code = error.as_database_error().and_then(|error| error.code());
-    code.is_some_and(|code| code == INSUFFICIENT_PRIVILEGE)
+    has_code(error, "42501")
+}
+
+pub(crate) fn is_lock_timeout(error: &sqlx::Error) -> bool {
+    has_code(error, "55P03")
+}
+
+fn has_code(error: &sqlx::Error, code: &str) -> bool {
+    error.as_database_error().and_then(|error| error.code()).is_some_and(|found| found == code)
 }
 
 /// For a query whose only unique value comes from a person.

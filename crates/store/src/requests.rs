@@ -4,7 +4,7 @@ use domain::{PullRequestId, RepoId, Request, ReviewId};
 use sqlx::types::Json;
 
 use crate::jobs::{self, TendPull};
-use crate::{Result, TenantTx, notify, pulls};
+use crate::{Result, TenantTx, notify, pulls, traceparent};
 
 /// Carries the id of a pull request that has a new request, to the worker that is busy with it.
 pub const CHANNEL: &str = "pull_requests";
@@ -33,6 +33,7 @@ pub async fn send(
     let pull = pulls::ensure(tx, repository, number).await?;
     if add(tx, pull, request).await?.is_some() {
         let org = tx.org_id();
+        traceparent::hand_on(tx, pull).await?;
         jobs::enqueue(tx, &TendPull { org, pull }).await?;
         notify(tx, CHANNEL, &pull.to_string()).await?;
     }

@@ -65,6 +65,13 @@ impl TestDatabase {
         PgConnection::connect(&self.url).await.expect("the test database accepts its owner")
     }
 
+    /// Every query on the table waits until this connection is dropped.
+    pub async fn lock_table(&self, table: &str) -> PgConnection {
+        let mut conn = self.owner().await;
+        conn.execute(AssertSqlSafe(format!("BEGIN; LOCK {table}"))).await.expect("it is a table");
+        conn
+    }
+
     /// Makes every delayed job and retry due now. Returns how many there were.
     pub async fn make_jobs_due(&self) -> u64 {
         let update = "UPDATE graphile_worker._private_jobs SET run_at = now()

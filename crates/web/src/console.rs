@@ -2,6 +2,7 @@
 
 use std::ops::Deref;
 use std::sync::Arc;
+use std::time::Duration;
 
 use accounts::{Accounts, SessionLifetimes};
 use billing::Billing;
@@ -24,6 +25,10 @@ pub struct Config {
     pub trusted_proxies: Vec<IpNet>,
     pub sessions: SessionLifetimes,
     pub terms: Terms,
+    /// Where mail reaches nobody, sign-ups are closed whatever the operator has chosen.
+    pub mail_arrives: bool,
+    /// Until a response begins.
+    pub request_timeout: Duration,
 }
 
 impl Config {
@@ -33,6 +38,8 @@ impl Config {
             trusted_proxies: Vec::new(),
             sessions: SessionLifetimes::default(),
             terms: Terms::default(),
+            mail_arrives: true,
+            request_timeout: Duration::from_secs(60),
         }
     }
 
@@ -68,7 +75,8 @@ impl Console {
     ) -> Self {
         let public_url = config.public_url.clone();
         let accounts =
-            Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone());
+            Accounts::new(db.clone(), keyring, public_url, config.sessions, clock.clone())
+                .with_mail(config.mail_arrives);
         let connector = Connector::new(db.clone(), github, keyring);
         let keys = Keys::new(db.clone(), keyring, config.terms.clone());
         Self(Arc::new(Services { config, db, clock, accounts, connector, keys, billing }))

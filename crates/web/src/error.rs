@@ -46,6 +46,10 @@ impl Problem {
                 ("Request refused", "It came from another site. Open the page here and try again.")
             }
             StatusCode::PAYLOAD_TOO_LARGE => ("That is too much", "A form can hold at most 1 MiB."),
+            StatusCode::GATEWAY_TIMEOUT => (
+                "That took too long",
+                "If you were saving something, check whether it was saved before you try again.",
+            ),
             _ if status.is_client_error() => {
                 ("That request makes no sense", "Go back, reload the page and try again.")
             }

@@ -56,6 +56,7 @@ pub fn around_everything(mut router: Router<Console>, console: &Console) -> Rout
     if config.is_https() {
         headers.push((header::STRICT_TRANSPORT_SECURITY, "max-age=31536000; includeSubDomains"));
     }
+    router = router.layer(middleware::from_fn_with_state(console.clone(), in_time));
     for (name, value) in headers {
         let value = HeaderValue::from_str(value).expect("an origin is ASCII");
         router = router.layer(SetResponseHeaderLayer::if_not_present(name, value));
@@ -65,6 +66,14 @@ pub fn around_everything(mut router: Router<Console>, console: &Console) -> Rout
         let route = request.extensions().get::<MatchedPath>().map(MatchedPath::as_str);
         tracing::info_span!("request", method = %request.method(), route)
     }))
+}
+
+async fn in_time(State(console): State<Console>, request: Request, next: Next) -> Response {
+    let answer = tokio::time::timeout(console.config.request_timeout, next.run(request));
+    answer.await.unwrap_or_else(|_| {
+        tracing::error!("a request took too long");
+        explain(StatusCode::GATEWAY_TIMEOUT.into_response(), Page::default())
+    })
 }
 
 fn origin_check(config: &Config) -> CsrfLayer {

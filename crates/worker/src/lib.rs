@@ -7,9 +7,9 @@ mod budgets;
 mod housekeeping;
 mod journal;
 mod lease;
-mod metrics;
 mod mirrors;
 mod reconcile;
+mod telemetry;
 mod tenants;
 mod tend;
 mod wakes;
@@ -23,7 +23,7 @@ use tokio_util::sync::CancellationToken;
 
 pub use bookkeeper::Bookkeeper;
 pub use housekeeping::keep_house;
-pub use metrics::Metrics;
+pub use telemetry::Metrics;
 pub use tenants::{ConfiguredOrg, Hosted, Tenants};
 use wakes::Wakes;
 
@@ -36,6 +36,8 @@ pub struct Config {
     /// Jobs in flight.
     pub concurrency: usize,
     pub reconcile_every: Duration,
+    /// How long running reviews may go on after a shutdown.
+    pub drain: Duration,
 }
 
 pub struct Worker {
@@ -69,6 +71,7 @@ impl Worker {
     pub fn queue(self: &Arc<Self>) -> Queue {
         let (tender, reconciler, dropper) = (self.clone(), self.clone(), self.clone());
         Queue::new(&self.config.db, self.config.concurrency)
+            .with_grace(self.config.drain)
             .handle(move |job, _| tend::run(tender.clone(), job))
             .handle(move |job, _| reconcile::run(reconciler.clone(), job))
             .handle(move |job, _| mirrors::run(dropper.clone(), job))

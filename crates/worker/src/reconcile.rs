@@ -12,6 +12,7 @@ use store::jobs::{self, Reconcile};
 use store::pulls::{self, Seen};
 use store::repositories::{self, Installed};
 use store::{Db, calls, deliveries, leases, requests, spending};
+use tracing::Instrument;
 
 use crate::tenants::Watch;
 use crate::{Config, Worker};
@@ -36,7 +37,8 @@ pub async fn run(worker: Arc<Worker>, job: Reconcile) -> anyhow::Result<()> {
     tx.commit().await?;
 
     if !watch.is_paused
-        && let Err(error) = round(&worker, job.org, &watch).await
+        && let Err(error) =
+            round(&worker, job.org, &watch).instrument(crate::telemetry::poll(&watch.name)).await
     {
         tracing::warn!(org = watch.name, %error, "could not poll");
     }

@@ -4,6 +4,7 @@ mod admin;
 mod audit;
 mod check_config;
 mod model_choice;
+mod provision;
 mod review;
 mod review_once;
 mod roles;
@@ -17,6 +18,7 @@ use anyhow::Context;
 use clap::{Parser, Subcommand};
 
 use self::roles::{Place, Role};
+use crate::otlp::Traces;
 use crate::{Config, logs};
 
 /// Reviews pull requests with your own model key.
@@ -51,9 +53,32 @@ enum Command {
     /// Run one of the workspace's workers
     Worker(Place),
     /// Bring the database's schema up to date
-    Migrate,
+    Migrate {
+        /// Also give each role its login, from the `owner` folder that `provision` made
+        #[arg(long, value_name = "DIR")]
+        logins: Option<PathBuf>,
+    },
+    /// Make the master key and each role's secrets, keeping those that exist
+    Provision {
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+    },
     /// Operate the workspace
     Admin(admin::Arguments),
+}
+
+impl Command {
+    /// What a command that keeps running is called in traces.
+    fn server(&self) -> Option<&'static str> {
+        match self {
+            Self::Up(_) => Some("workspace"),
+            Self::Serve => Some("daemon"),
+            Self::Web(_) => Some("web"),
+            Self::Ingest(_) => Some("ingest"),
+            Self::Worker(_) => Some("worker"),
+            _ => None,
+        }
+    }
 }
 
 impl Arguments {
@@ -62,20 +87,16 @@ impl Arguments {
         let config = || Config::load(path.context("this command needs `--config FILE`")?);
         // A server never picks up a file that nobody named.
         let config_or_defaults = || path.map_or_else(Config::defaults, Config::load);
-        logs::start(match self.command {
-            Command::Up(_)
-            | Command::Serve
-            | Command::Web(_)
-            | Command::Ingest(_)
-            | Command::Worker(_) => "info",
-            _ => "error",
-        });
+        let server = self.command.server();
+        let traces = server.map(Traces::start).transpose()?.flatten();
+        logs::start(if server.is_some() { "info" } else { "error" }, traces.as_ref());
         match self.command {
             Command::Up(place) => up::run(config_or_defaults()?, place).await,
-            Command::Web(place) => roles::run(Role::Web, config()?, place).await,
-            Command::Ingest(place) => roles::run(Role::Ingest, config()?, place).await,
-            Command::Worker(place) => roles::run(Role::Worker, config()?, place).await,
-            Command::Migrate => roles::migrate(&config()?).await,
+            Command::Web(place) => roles::run(Role::Web, config_or_defaults()?, place).await,
+            Command::Ingest(place) => roles::run(Role::Ingest, config_or_defaults()?, place).await,
+            Command::Worker(place) => roles::run(Role::Worker, config_or_defaults()?, place).await,
+            Command::Migrate { logins } => roles::migrate(&config_or_defaults()?, logins).await,
+            Command::Provision { folder } => provision::run(&config_or_defaults()?, &folder),
             Command::Admin(arguments) => admin::run(config_or_defaults()?, arguments).await,
             Command::Review(arguments) => {
                 review::run(&Config::named_or_own(path)?, arguments).await

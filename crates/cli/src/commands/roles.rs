@@ -4,14 +4,18 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use axum::Router;
 use domain::Clock;
 use prometheus::Registry;
+use secrecy::ExposeSecret;
 use store::DbRole;
 use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
 
+use super::provision;
 use crate::database::{self, Database};
-use crate::{Clients, Config, Patience, Workspace, master_key, server, terminal};
+use crate::{Clients, Config, Patience, Workspace, master_key, probes, server, terminal};
 
 #[derive(Clone, Copy)]
 pub enum Role {
@@ -61,18 +65,22 @@ pub async fn run(role: Role, mut config: Config, place: Place) -> anyhow::Result
     );
     let listener = place.listen(&mut config).await?;
     let (registry, clock) = (Registry::new(), Clock::default());
-    let probes = server::probes(&db, &registry)?;
-    let serve = |routes: Router| server::serve(listener, routes.merge(probes), shutdown.clone());
+    let serve = async |routes, until| {
+        server::serve(listener, probes::beside(routes, &db, &registry)?, until).await
+    };
     match role {
         Role::Ingest => {
-            serve(Workspace::ingest(&config, &db, master_key::for_webhooks(&config)?, clock)?)
-                .await?
+            let opener = master_key::for_webhooks(&config)?;
+            serve(Workspace::ingest(&config, &db, opener, clock)?, shutdown).await?;
         }
         Role::Web => {
             let keyring = master_key::open(&config, &db).await?;
             let clients = Clients::new(&config, Patience::default())?;
-            serve(web::router(Workspace::console(&config, &db, &keyring, &clients, clock)?))
-                .await?;
+            // With no sender, mail is kept where only someone on this machine can read it.
+            config.mail.arrives =
+                config.mail.sender.is_some() || config.public_url().domain() == Some("localhost");
+            let console = Workspace::console(&config, &db, &keyring, &clients, clock)?;
+            serve(web::router(console), shutdown).await?;
         }
         Role::Worker => {
             let keyring = master_key::open(&config, &db).await?;
@@ -80,17 +88,25 @@ pub async fn run(role: Role, mut config: Config, place: Place) -> anyhow::Result
             let mailer = Workspace::mailer(&config, &db, &keyring)?;
             let worker =
                 Workspace::worker(&config, &db, &keyring, clients, &registry, clock).await?;
-            tokio::try_join!(
-                serve(Router::new()),
-                Workspace::work(worker, &db, mailer, shutdown.clone())
-            )?;
+            // The probes answer for as long as it drains.
+            let drained = CancellationToken::new();
+            let work = async {
+                let _at_the_end = drained.drop_guard_ref();
+                Workspace::work(worker, &db, mailer, shutdown).await
+            };
+            tokio::try_join!(serve(Router::new(), drained.clone()), work)?;
         }
     }
     Ok(ExitCode::SUCCESS)
 }
 
-pub async fn migrate(config: &Config) -> anyhow::Result<ExitCode> {
+pub async fn migrate(config: &Config, logins: Option<PathBuf>) -> anyhow::Result<ExitCode> {
+    let owner = || config.database.url.as_ref().context("`--logins` needs a database URL")?.read();
+    let logins = logins.map(|folder| owner().map(|url| (url, folder))).transpose()?;
     Database::open(config).await?.close().await?;
+    if let Some((url, folder)) = logins {
+        provision::allow_logins(url.expose_secret(), &folder).await?;
+    }
     terminal::print("The database is up to date.")?;
     Ok(ExitCode::SUCCESS)
 }

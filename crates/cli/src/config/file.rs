@@ -96,6 +96,7 @@ pub struct Worker {
     pub concurrency: NonZeroUsize,
     pub reconcile_secs: NonZeroU32,
     pub mirrors_gib: NonZeroU32,
+    pub drain_secs: u32,
 }
 
 impl Default for Worker {
@@ -104,6 +105,7 @@ impl Default for Worker {
             concurrency: const { NonZeroUsize::new(128).unwrap() },
             reconcile_secs: const { NonZeroU32::new(300).unwrap() },
             mirrors_gib: const { NonZeroU32::new(20).unwrap() },
+            drain_secs: 5,
         }
     }
 }
@@ -143,7 +145,7 @@ pub struct Billing {
     pub api_url: Url,
 }
 
-fn stripe_url() -> Url {
+pub fn stripe_url() -> Url {
     "https://api.stripe.com".parse().expect("a literal URL")
 }
 

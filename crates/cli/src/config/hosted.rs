@@ -25,6 +25,8 @@ pub struct Mail {
     pub smtp_url: Option<Secret>,
     /// It is set whenever `smtp_url` is.
     pub sender: Option<String>,
+    /// Whether people can get at mail that is sent to them.
+    pub arrives: bool,
 }
 
 pub struct Billing {
@@ -51,6 +53,7 @@ impl Config {
             terms: self.terms(),
             trusted_proxies: self.workspace.trusted_proxies.clone(),
             sessions: self.workspace.sessions,
+            mail_arrives: self.mail.arrives,
             ..web::Config::new(self.public_url())
         }
     }

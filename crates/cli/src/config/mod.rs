@@ -1,5 +1,6 @@
 //! The operator's configuration, checked. Secrets are read only when they are needed.
 
+mod environment;
 mod file;
 mod hosted;
 mod reader;
@@ -68,11 +69,11 @@ impl Config {
     pub fn load(path: &Path) -> anyhow::Result<Self> {
         let bytes =
             std::fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        Ok(reader::read(path, &bytes)?)
+        reader::read(path, &bytes)
     }
 
     pub fn defaults() -> anyhow::Result<Self> {
-        Ok(reader::read(Path::new(""), b"")?)
+        reader::read(Path::new("the environment"), b"")
     }
 
     /// The file that was named, else the user's own if there is one, else the defaults.
@@ -104,6 +105,10 @@ impl Config {
 
     pub fn is_development(&self) -> bool {
         self.server.environment == file::Environment::Development
+    }
+
+    pub fn drain(&self) -> Duration {
+        Duration::from_secs(self.worker.drain_secs.into())
     }
 
     pub fn reconcile_every(&self) -> Duration {

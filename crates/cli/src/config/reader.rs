@@ -14,7 +14,7 @@ use serde_json::Value;
 use url::{Host, Url};
 
 use super::file::{self, Environment, File};
-use super::{Config, Database, Org, Provider, Secret, hosted};
+use super::{Config, Database, Org, Provider, Secret, environment, hosted};
 
 struct Reader<'a> {
     file: TomlFile<'a>,
@@ -23,10 +23,12 @@ struct Reader<'a> {
     providers: Vec<String>,
 }
 
-pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
+pub fn read(path: &Path, bytes: &[u8]) -> anyhow::Result<Config> {
     let name = path.display().to_string();
     let file = TomlFile::new(&name, bytes)?;
     file.parse::<File<ReviewSettings>>()?;
+    let mut tables = file.parse::<File<Layer>>()?;
+    environment::apply(&mut tables)?;
     let File {
         mut server,
         database,
@@ -38,7 +40,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
         review,
         provider,
         org,
-    } = file.parse::<File<Layer>>()?;
+    } = tables;
     let folder = path.parent().unwrap_or(Path::new(""));
     let reader = Reader { file, folder, providers: provider.keys().cloned().collect() };
 
@@ -48,7 +50,7 @@ pub fn read(path: &Path, bytes: &[u8]) -> Result<Config, FileError> {
         let key = ["server", "public_url"];
         reader.check_url(&key, url, server.environment)?;
         if url.as_str().trim_end_matches('/') != url.origin().ascii_serialization() {
-            return Err(file.error_at(&key, "give only the scheme, host and port"));
+            return Err(file.error_at(&key, "give only the scheme, host and port").into());
         }
     }
     reader.check_distinct(&["provider"], &provider)?;
@@ -101,7 +103,7 @@ impl Reader<'_> {
         if smtp_url.is_some() && table.sender.is_none() {
             return Err(self.file.error_at(&["mail"], "with an SMTP server it needs a `sender`"));
         }
-        Ok(hosted::Mail { smtp_url, sender: table.sender })
+        Ok(hosted::Mail { smtp_url, sender: table.sender, arrives: true })
     }
 
     fn billing(

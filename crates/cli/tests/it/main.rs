@@ -4,6 +4,8 @@
 
 mod check_config;
 mod chromium;
+mod compose;
+mod provision;
 mod review;
 mod review_once;
 mod serve;

@@ -10,7 +10,7 @@ use crate::server::Server;
 use crate::{plumbline, run};
 
 /// Follows the link, and adds the second factor that an operator must have.
-async fn become_operator(link: &str, name: &str) -> Browser {
+pub async fn become_operator(link: &str, name: &str) -> Browser {
     let mut browser = Browser::at(link.parse().unwrap());
     browser.open(link).await;
     let email = format!("{name}@example.com");

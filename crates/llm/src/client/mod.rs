@@ -8,6 +8,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use domain::{Failure, FailureKind};
+use futures::FutureExt;
 use parking_lot::Mutex;
 use secrecy::SecretString;
 use tokio::time::Instant;
@@ -16,6 +17,7 @@ pub use self::tries::Backoff;
 use self::tries::Tries;
 use crate::model::Model;
 use crate::reach::PublicResolver;
+use crate::telemetry::{Telemetry, Watched};
 use crate::vertex::{ServiceAccount, Token};
 use crate::wire::{Bill, Call, Fault, Quirks, Reply};
 use crate::{CallKey, Clis, Kind, Provider, Reach};
@@ -36,6 +38,7 @@ struct Shared {
     anywhere: OnceLock<Result<reqwest::Client, Failure>>,
     public: OnceLock<Result<reqwest::Client, Failure>>,
     accounts: Mutex<HashMap<CallKey, Arc<Account>>>,
+    telemetry: Telemetry,
 }
 
 /// What we remember of one key at one address. No other key is affected by it.
@@ -65,6 +68,14 @@ impl Client {
         Self(self.0, None)
     }
 
+    pub fn register_metrics(&self, registry: &prometheus::Registry) -> prometheus::Result<()> {
+        self.0.telemetry.register(registry)
+    }
+
+    pub(crate) fn watch(&self, model: &Model) -> Watched<'_> {
+        self.0.telemetry.watch(model)
+    }
+
     pub(crate) fn clis(&self) -> Option<&Clis> {
         self.1.as_ref()
     }
@@ -79,10 +90,13 @@ impl Client {
 
     /// Sends one request, once.
     pub(crate) async fn send(&self, call: Call<'_>) -> (Result<Reply, Fault>, Bill) {
-        match self.access(&call.model.provider).await {
-            Ok((http, credential)) => call.send(http, credential.as_ref()).await,
+        let watched = self.watch(call.model);
+        let (result, bill) = match self.access(&call.model.provider).await {
+            Ok((http, credential)) => call.send(http, credential.as_ref()).boxed().await,
             Err(fault) => (Err(fault), Bill::Nothing),
-        }
+        };
+        watched.end(bill.tokens(), result.as_ref().err().map(Fault::name));
+        (result, bill)
     }
 
     /// The pool to use, and the key or token to show.

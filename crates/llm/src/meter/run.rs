@@ -72,8 +72,10 @@ impl Meter {
         let room = self.record(&hold, room).await?;
 
         let mut tab = Tab { usage: &shared.usage, item: unanswered };
+        let watched = shared.client.watch(model);
         let (result, charge) = run.finish(Some(room.worst).filter(|&usd| usd > Usd::ZERO)).await;
         tab.item = item(model, &charge);
+        watched.end(tab.item.tokens, result.is_err().then_some("cli_failed"));
         let cost = match charge {
             Charge::Reported(_, cost) => cost,
             Charge::Tokens(tokens) => model.price.cost(tokens),

@@ -29,6 +29,15 @@ impl Fault {
         failure
     }
 
+    /// For metrics and spans.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Adapt(..) => "reshaped",
+            Self::Passing { rate_limit: true, .. } => "rate_limited",
+            Self::Final(failure) | Self::Passing { failure, .. } => failure.reason.into(),
+        }
+    }
+
     pub(super) fn of(trouble: Trouble, provider: &Provider, call: Option<Call<'_>>) -> Self {
         match trouble {
             Trouble::Refused { status, headers, body } => {

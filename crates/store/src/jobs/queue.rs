@@ -26,6 +26,7 @@ type Handler = Box<dyn Fn(Value, Attempt) -> BoxFuture<'static, anyhow::Result<(
 pub struct Queue {
     pub(super) db: Db,
     pub(super) concurrency: usize,
+    grace: Duration,
     pub(super) handlers: HashMap<&'static str, Handler>,
 }
 
@@ -39,7 +40,12 @@ pub struct Attempt {
 
 impl Queue {
     pub fn new(db: &Db, concurrency: usize) -> Self {
-        Self { db: db.clone(), concurrency, handlers: HashMap::new() }
+        Self { db: db.clone(), concurrency, handlers: HashMap::new(), grace: SHUTDOWN_GRACE }
+    }
+
+    /// How long jobs may go on after a shutdown, in place of five seconds.
+    pub fn with_grace(self, grace: Duration) -> Self {
+        Self { grace, ..self }
     }
 
     /// An error or a panic in `handler` fails the attempt, and its text is stored and logged.
@@ -58,7 +64,7 @@ impl Queue {
     }
 
     /// Works until `shutdown`, and outlasts a database that goes away for a time. Jobs that are
-    /// still running five seconds after `shutdown` are dropped, and go back to the queue.
+    /// still running when the grace after `shutdown` ends are dropped, and go back to the queue.
     pub async fn run(&self, shutdown: CancellationToken) -> Result<()> {
         let mut shift = Shift::begin(self).await?;
         while !shutdown.is_cancelled() {
@@ -67,7 +73,7 @@ impl Queue {
             }
             shutdown.run_until_cancelled(shift.wait_for_work()).await;
         }
-        shift.end(SHUTDOWN_GRACE).await
+        shift.end(self.grace).await
     }
 
     /// Works until no job is due and none of its own is running.

@@ -7,6 +7,7 @@ mod private_postgres;
 mod roles;
 mod secrets;
 mod tenants;
+mod upgrades;
 
 /// Turns a hang into a failure.
 async fn soon<T>(future: impl Future<Output = T>) -> T {

@@ -3,8 +3,7 @@
 
 use futures::future::join_all;
 use sqlx::{Connection, Executor, PgConnection};
-use store::{Db, Error, PrivatePostgres, jobs};
-use testkit::TestDatabase;
+use store::{Db, DbRole, Error, PrivatePostgres, jobs};
 
 use crate::tenants::{CREATE_NOTES, notes, with_note};
 
@@ -43,6 +42,12 @@ async fn a_plain_owner_migrates_once_it_may_create_roles_and_is_walled_off_too()
     assert_eq!(run(owner, backfill).await, 0, "the wall binds the owner");
     assert_eq!(run(&format!("{admin}&dbname=app"), backfill).await, 1);
 
+    store::allow_login(owner, DbRole::Ingest, &"it's \\ odd".into()).await.unwrap();
+    let ingest = format!("{admin}&user=plumbline_ingest&dbname=app");
+    Db::connect_as(DbRole::Ingest, &ingest, 1).await.unwrap();
+    let as_web = Db::connect_as(DbRole::Web, &ingest, 1).await;
+    assert!(matches!(as_web, Err(Error::NotAService("plumbline_web"))));
+
     let stranger = format!("{admin}&user=stranger&dbname=app");
     assert!(matches!(refusal(&stranger).await, Error::NotAService(_)));
     postgres.stop().await.unwrap();
@@ -79,18 +84,6 @@ async fn a_service_role_that_could_cross_tenants_is_refused() {
         Db::connect(url, 1).await.unwrap().ping().await.unwrap();
     }
     postgres.stop().await.unwrap();
-}
-
-#[tokio::test]
-async fn a_newer_schema_is_accepted_and_an_older_one_refused() {
-    let test = TestDatabase::create().await;
-    let newer = "INSERT INTO _sqlx_migrations VALUES (9999, 'later', now(), true, '', 0)";
-    run(test.url(), newer).await;
-    store::migrate(test.url()).await.unwrap();
-    Db::connect(test.url(), 1).await.unwrap();
-
-    run(test.url(), "DELETE FROM _sqlx_migrations WHERE version = 1").await;
-    assert!(matches!(refusal(test.url()).await, Error::NotMigrated));
 }
 
 #[tokio::test]

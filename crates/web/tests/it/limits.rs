@@ -138,3 +138,11 @@ async fn a_forwarding_header_counts_only_from_a_configured_proxy() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_request_that_hangs_ends_with_a_page_that_says_so() {
+    let limit = std::time::Duration::from_millis(200);
+    let site = TestConsole::start_with(|config| config.request_timeout = limit).await;
+    let _lock = site.database.lock_table("workspace").await;
+    site.browser().open(paths::SIGN_UP).await.shows("That took too long");
+}

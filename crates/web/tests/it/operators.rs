@@ -55,3 +55,13 @@ async fn an_operator_ends_anyones_sessions_and_a_suspension_applies_at_once() {
     accounts.set_user_suspended(&opal, ada.user.id, false).await.unwrap();
     assert!(!is_signed_in(&again).await && is_signed_in(&past_password(&site).await).await);
 }
+
+#[tokio::test]
+async fn sign_ups_stay_closed_where_mail_reaches_nobody() {
+    let site = TestConsole::start_with(|config| config.mail_arrives = false).await;
+    let mut opal = site.operator("opal").await;
+    site.mail().await;
+    opal.browser.post(paths::OPERATOR, &[("sign_ups_open", "true")]).await.shows("need mail");
+    site.browser().post(paths::SIGN_UP, &[("email", "new@example.com")]).await;
+    assert!(!site.mail().await[0].body.contains("token="), "no link is sent");
+}

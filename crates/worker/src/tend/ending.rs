@@ -184,7 +184,7 @@ impl Turn<'_> {
         if let Some(report) = review.report.as_ref().filter(|_| first_time) {
             let (outcome, usage) = (&report.result.outcome, &report.result.usage);
             let took = (Utc::now() - review.started_at).to_std().unwrap_or_default();
-            self.worker.config.metrics.record(outcome, took);
+            self.worker.config.metrics.record(&report.result, took);
             tracing::info!(
                 review = %review.id,
                 outcome = outcome.name(),

@@ -21,12 +21,14 @@ use store::leases::{self, Release};
 use store::pulls::{self, PullState};
 use store::requests::{self, Waiting};
 use store::reviews::{self, Review, Stage};
+use store::traceparent;
 use tokio::sync::Notify;
 use tracing::Instrument;
 
 use crate::Worker;
 use crate::lease::{Lease, Stop};
 use crate::reconcile::seen;
+use crate::telemetry;
 use crate::tenants::Tenant;
 use inbox::Inbox;
 
@@ -41,11 +43,18 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
     let Some(tenant) = worker.config.tenants.tenant(&mut tx, &state).await? else { return Ok(()) };
     let latest = reviews::latest(&mut tx, job.pull).await?;
     let waiting = requests::waiting(&mut tx, job.pull).await?;
+    let traced = telemetry::turn(&tenant.name, &state);
+    let trace = traceparent::resume(&mut tx, job.pull, &traced).await?;
     tx.commit().await?;
 
     let PullState { repository, installation, number, .. } = &state;
-    let span =
-        tracing::error_span!("pull", org = tenant.name, repo = repository.name, pull = number);
+    let span = tracing::error_span!(
+        "pull",
+        org = tenant.name,
+        repo = repository.name,
+        pull = number,
+        trace
+    );
     let lease = Lease { db, held };
     let pull = Pull::new(
         tenant.app.repo(*installation, repository.clone()),
@@ -70,7 +79,7 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         };
         settle(&lease, ended).await
     };
-    work.instrument(span).await
+    Box::pin(work).instrument(span).instrument(traced).await
 }
 
 /// Gives the lease back, and says when the next turn is due.

@@ -134,4 +134,8 @@ async fn the_probes_answer_and_every_metric_is_there_from_the_start() {
     assert_eq!(metrics().await, [2, 0, 0, 0]);
     world.run_jobs().await;
     assert_eq!(metrics().await, [0, 2, 1, 2]);
+    assert!(get("/metrics").await.1.contains(r#"result="key_rejected"} 1"#));
+
+    let proxied = Request::get("/metrics").header("x-forwarded-for", "203.0.113.7");
+    assert_eq!(world.send(proxied.body(Body::empty()).unwrap()).await.0, StatusCode::NOT_FOUND);
 }
