@@ -12,18 +12,24 @@ pub struct Clients {
     pub github: Github,
     pub models: llm::Client,
     pub mirrors: repo::Mirrors,
+    pub progress_pace: Duration,
 }
 
-/// How long to wait between tries.
+/// How long to wait between tries, and before showing progress.
 #[derive(Debug, Clone, Copy)]
 pub struct Patience {
     pub github: Duration,
     pub models: llm::Backoff,
+    pub progress: Duration,
 }
 
 impl Default for Patience {
     fn default() -> Self {
-        Self { github: Duration::from_millis(500), models: llm::Backoff::default() }
+        Self {
+            github: Duration::from_millis(500),
+            models: llm::Backoff::default(),
+            progress: pull::PROGRESS_PACE,
+        }
     }
 }
 
@@ -38,7 +44,7 @@ impl Clients {
         let bytes = u64::from(config.worker.mirrors_gib.get()) << 30;
         let mirrors = repo::Mirrors::new(config.work_dir()?.join("mirrors"), bytes);
         let models = llm::Client::with_backoff(patience.models).with_clis(llm::Clis::from_env());
-        Ok(Self { github, models, mirrors })
+        Ok(Self { github, models, mirrors, progress_pace: patience.progress })
     }
 
     pub fn register_metrics(&self, registry: &prometheus::Registry) -> prometheus::Result<()> {

@@ -45,6 +45,7 @@ impl Daemon {
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
             drain: config.drain(),
+            progress_pace: clients.progress_pace,
         });
         let router = ingest::router(db.acting_as(DbRole::Ingest), Senders::Configured(senders));
         let router = probes::beside(router, db, &registry)?;

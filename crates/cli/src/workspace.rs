@@ -99,6 +99,7 @@ impl Workspace {
             concurrency: config.worker.concurrency.get(),
             reconcile_every: config.reconcile_every(),
             drain: config.drain(),
+            progress_pace: clients.progress_pace,
         });
         Ok(worker.await?)
     }

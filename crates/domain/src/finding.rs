@@ -28,6 +28,9 @@ pub struct Finding {
     pub fix: String,
     /// Text that replaces exactly the anchored lines.
     pub suggestion: Option<String>,
+    /// The tier that its reviewer gave the change on its account. It counts while this is open.
+    #[serde(default)]
+    pub grade: Option<crate::verdict::Tier>,
     /// Whether the verifier confirmed it.
     pub verified: bool,
     /// Each reviewer that reported it, once.

@@ -14,6 +14,8 @@ pub struct Ledger {
     pub entries: Vec<Entry>,
     #[serde(default)]
     pub coverage: Coverage,
+    #[serde(default)]
+    pub told: crate::Told,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

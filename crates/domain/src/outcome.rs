@@ -29,6 +29,10 @@ impl Outcome {
         matches!(failure.reason, FailureKind::Git | FailureKind::ProviderDown)
     }
 
+    pub fn is_skipped_for(&self, reason: SkipKind) -> bool {
+        matches!(self, Self::Skipped(skip) if skip.reason == reason)
+    }
+
     /// A stable word for programs, such as `fork` or `cost_ceiling`.
     pub fn reason(&self) -> Option<&'static str> {
         match self {

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::verdict::{Conclusion, Gate};
+use crate::stance::Stance;
+use crate::verdict::{Conclusion, Gate, Tier};
 use crate::{FindingId, Ledger, Outcome, ReviewResult, ReviewSettings, Sha};
 
 /// A result with all that publishing needs. It is saved before anything is posted, so posting
@@ -13,13 +14,12 @@ pub struct Report {
     /// The findings that this attempt is the first to show.
     pub new: Vec<FindingId>,
     pub gate: Gate,
+    pub stance: Stance,
     pub max_comments: u32,
     pub show_cost: bool,
     pub waiver: Option<Waiver>,
-    /// The console's page of keys, when a key that is missing or has stopped stood in the way.
-    pub keys_page: Option<String>,
-    /// The console's billing page, when there was no subscription.
-    pub billing_page: Option<String>,
+    /// The console's page for mending what stood in the way: a subscription, or else a key.
+    pub remedy_page: Option<String>,
 }
 
 impl Report {
@@ -28,11 +28,11 @@ impl Report {
             result,
             new: ledger.unposted().map(|finding| finding.id.clone()).collect(),
             gate: settings.into(),
+            stance: settings.into(),
             max_comments: settings.max_comments,
             show_cost: settings.show_cost,
             waiver: None,
-            keys_page: None,
-            billing_page: None,
+            remedy_page: None,
         }
     }
 
@@ -57,6 +57,11 @@ impl Report {
     /// Taken from the ledger and not from the result, because findings are dismissed later.
     pub fn conclusion(&self, ledger: &Ledger) -> Conclusion {
         self.gate.conclude(&self.result.outcome, ledger.open(), self.waiver.is_some())
+    }
+
+    /// Likewise.
+    pub fn tier(&self, ledger: &Ledger) -> Option<Tier> {
+        Tier::of(&self.result.outcome, ledger.open())
     }
 }
 

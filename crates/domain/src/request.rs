@@ -26,6 +26,16 @@ pub enum Request {
     },
     /// Another pull request with the same head has a new result.
     Restate,
+    /// A person resolved a thread, or undid that. GitHub's API says which, and who.
+    ThreadsChanged,
+    /// An App's comment was deleted, which may be our summary.
+    Deleted {
+        comment: CommentId,
+    },
+    /// The merge queue waits for our check on this commit of its own.
+    Queued {
+        head: crate::Sha,
+    },
 }
 
 impl Request {
@@ -34,7 +44,7 @@ impl Request {
         match self {
             Self::Rerun { by } => by.as_ref(),
             Self::Command { by, .. } => Some(by),
-            Self::Changed { .. } | Self::Restate => None,
+            _ => None,
         }
     }
 
@@ -51,7 +61,7 @@ impl Request {
             Self::Changed { .. } => Some(Trigger::Automatic),
             Self::Rerun { .. } => Some(Trigger::Rerun),
             Self::Command { command: Command::Review, .. } => Some(Trigger::Command),
-            Self::Command { .. } | Self::Restate => None,
+            _ => None,
         }
     }
 }

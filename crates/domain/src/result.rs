@@ -63,12 +63,17 @@ impl ReviewResult {
 
     /// The notes, and how much of what the model reported had to be left out.
     pub fn remarks(&self) -> impl Iterator<Item = String> {
-        let lost = [DropReason::Unusable, DropReason::QuoteNotFound];
-        let lost = self.dropped.iter().filter(|item| lost.contains(&item.reason)).count();
+        let lost = self.lost_reports();
         let lost = (lost > 0).then(|| {
             format!("Left out, because they could not be matched to the code: {lost} of the model's reports.")
         });
         self.notes.iter().cloned().chain(lost)
+    }
+
+    /// How many of the model's reports could not be matched to the code.
+    pub fn lost_reports(&self) -> usize {
+        let lost = [DropReason::Unusable, DropReason::QuoteNotFound];
+        self.dropped.iter().filter(|item| lost.contains(&item.reason)).count()
     }
 
     /// How many files were read, now or by an earlier review.

@@ -79,22 +79,53 @@ impl Gate {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+/// Of two, the greater is the worse.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
+)]
+#[strum(ascii_case_insensitive)]
 pub enum Tier {
     S,
     A,
     B,
+    C,
     D,
+    F,
 }
 
 impl Tier {
+    const LABEL: &str = "plumbline: tier ";
+
+    /// Severity sets the best that it can be, and a reviewer's grade can only make it worse.
     pub fn of<'a>(outcome: &Outcome, open: impl IntoIterator<Item = &'a Finding>) -> Option<Self> {
-        let tier = match open.into_iter().map(|finding| finding.severity).max() {
-            None | Some(Severity::Info) => Self::S,
-            Some(Severity::Minor) => Self::A,
-            Some(Severity::Major) => Self::B,
-            Some(Severity::Critical) => Self::D,
-        };
-        (*outcome == Outcome::Complete).then_some(tier)
+        let tiers = open.into_iter().filter_map(|finding| {
+            let best = match finding.severity {
+                Severity::Info => return None,
+                Severity::Minor => Self::A,
+                Severity::Major => Self::B,
+                Severity::Critical => Self::D,
+            };
+            finding.grade.max(Some(best))
+        });
+        (*outcome == Outcome::Complete).then(|| tiers.max().unwrap_or(Self::S))
+    }
+
+    pub fn label(self) -> String {
+        format!("{}{self}", Self::LABEL)
+    }
+
+    pub fn of_label(label: &str) -> Option<Self> {
+        label.to_lowercase().strip_prefix(Self::LABEL)?.parse().ok()
     }
 }

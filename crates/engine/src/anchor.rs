@@ -44,6 +44,7 @@ pub fn anchor(code: &Code, claim: &Claim) -> repo::Result<Option<Entry>> {
         evidence: quoted,
         impact: claim.impact.clone(),
         fix: claim.fix.clone(),
+        grade: claim.grade,
         verified: false,
         found_by: Vec::new(),
     };

@@ -150,7 +150,7 @@ impl Docket {
                 let finding = &mut entry.finding;
                 finding.verified = matches!(verdict, Some(Verdict::Confirm | Verdict::Downgrade));
                 if verdict == Some(Verdict::Downgrade) {
-                    finding.severity = one_lower(finding.severity);
+                    (finding.severity, finding.grade) = (one_lower(finding.severity), None);
                 }
                 if self.passes(finding) {
                     self.admit(*entry, same_as);

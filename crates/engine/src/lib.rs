@@ -29,6 +29,7 @@ mod vote;
 use domain::{Failure, FailureKind};
 
 pub use ledger::follow;
+pub use plan::is_opaque;
 pub use review::{Request, Reviewed, review};
 pub use text::redact;
 

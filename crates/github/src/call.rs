@@ -85,7 +85,8 @@ impl Github {
     ) -> Result<Reply> {
         let mut retries = 0;
         loop {
-            let error = match self.exchange(request, bearer).await {
+            // Boxed, or every future that may call GitHub would have to make room for it.
+            let error = match Box::pin(self.exchange(request, bearer)).await {
                 Ok(reply) if is_answer(&reply, request) => return Ok(reply),
                 Ok(reply) => Error::from_reply(&reply),
                 Err(error) => error,

@@ -30,7 +30,8 @@ pub use person::{Authorization, OauthClient, Person, Profile};
 pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, Comparison, NewComment, NewCommentEvent, NewReview,
-    PullRequest, Repo, Thread, ThreadId,
+    PullRequest, Repo, Review, Thread, ThreadId,
 };
+pub use text::MAX_BYTES as MAX_TEXT_BYTES;
 pub use transport::{Config, Github};
 pub use user::User;

@@ -4,7 +4,8 @@
 
 use std::borrow::Cow;
 
-const MAX_BYTES: usize = 65_535;
+/// Of a comment, a review or a check's summary.
+pub const MAX_BYTES: usize = 65_535;
 const NOTICE: &str = "\n\n… (cut here: GitHub allows no more)";
 
 /// Keeps the start, so that is where a hidden marker belongs.

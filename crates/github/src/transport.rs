@@ -176,6 +176,10 @@ impl Request {
         Self { method: Method::PATCH, body: body.to_string().into(), ..Self::get(url) }
     }
 
+    pub fn put(url: Url, body: &Value) -> Self {
+        Self { method: Method::PUT, ..Self::patch(url, body) }
+    }
+
     /// A POST that is harmless to repeat.
     pub fn post(url: Url, body: &Value) -> Self {
         Self { method: Method::POST, ..Self::patch(url, body) }

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use domain::{InstallationId, RepoId, Repository, Sha};
+use domain::{CommentId, InstallationId, RepoId, Repository, Sha};
 use hmac::{Hmac, KeyInit, Mac};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -50,6 +50,20 @@ pub enum Activity {
         label: String,
     },
     Commented(NewCommentEvent),
+    /// A person resolved a thread that an App began, or undid that.
+    ThreadChanged {
+        number: u64,
+    },
+    /// An App's comment in the conversation was deleted.
+    CommentDeleted {
+        number: u64,
+        comment: CommentId,
+    },
+    /// The merge queue wants checks on `head`, which merges this pull request.
+    Queued {
+        number: u64,
+        head: Sha,
+    },
     /// Someone pressed "Re-run" on our check or its suite.
     Rerun {
         head: Sha,
@@ -111,15 +125,17 @@ fn unwrap_form<'a>(content_type: &str, body: &'a [u8]) -> Cow<'a, [u8]> {
 }
 
 /// The events that [`reader`] knows. The body of any other, such as a large push, is not read.
-const EVENTS: [&str; 9] = [
+const EVENTS: [&str; 11] = [
     "check_run",
     "check_suite",
     "installation",
     "installation_repositories",
     "installation_target",
     "issue_comment",
+    "merge_group",
     "pull_request",
     "pull_request_review_comment",
+    "pull_request_review_thread",
     "repository",
 ];
 
@@ -141,6 +157,9 @@ fn reader(name: &str, action: &str) -> Option<Reader> {
         ("pull_request", "unlabeled") => Payload::label_removed,
         ("issue_comment", "created") => Payload::conversation_comment,
         ("pull_request_review_comment", "created") => Payload::thread_comment,
+        ("issue_comment", "deleted") => Payload::comment_deleted,
+        ("pull_request_review_thread", "resolved" | "unresolved") => Payload::thread_changed,
+        ("merge_group", "checks_requested") => Payload::queued,
         ("check_run" | "check_suite", "rerequested") => Payload::rerun,
         ("installation", "created") => |_| changed(Created),
         ("installation", "deleted") => |_| changed(Deleted),
@@ -175,6 +194,8 @@ struct Payload {
     comment: Option<WireComment>,
     #[serde(alias = "check_suite")]
     check_run: Option<Checked>,
+    thread: Option<Thread>,
+    merge_group: Option<MergeGroup>,
 }
 
 #[derive(Deserialize)]
@@ -198,6 +219,17 @@ struct Issue {
 #[derive(Deserialize)]
 struct Checked {
     head_sha: Sha,
+}
+
+#[derive(Deserialize)]
+struct Thread {
+    comments: Vec<WireComment>,
+}
+
+#[derive(Deserialize)]
+struct MergeGroup {
+    head_sha: Sha,
+    head_ref: String,
 }
 
 impl Payload {
@@ -233,6 +265,26 @@ impl Payload {
     fn thread_comment(&mut self) -> Option<Activity> {
         let number = self.pull_request.take()?.number;
         Some(Activity::Commented(self.comment.take()?.into_event(number, CommentRef::Thread)))
+    }
+
+    fn comment_deleted(&mut self) -> Option<Activity> {
+        let (number, comment) = (self.issue.take()?.number, self.comment.take()?);
+        let deleted = Activity::CommentDeleted { number, comment: comment.id };
+        Some(if comment.user.is_bot { deleted } else { Activity::Ignored })
+    }
+
+    fn thread_changed(&mut self) -> Option<Activity> {
+        let (number, thread) = (self.pull_request.take()?.number, self.thread.take()?);
+        let by_an_app = self.sender.as_ref().is_some_and(|sender| sender.is_bot);
+        let matters = !by_an_app && thread.comments.iter().any(|comment| comment.user.is_bot);
+        Some(if matters { Activity::ThreadChanged { number } } else { Activity::Ignored })
+    }
+
+    /// Only the branch names the pull request: `gh-readonly-queue/BASE/pr-NUMBER-SHA`.
+    fn queued(&mut self) -> Option<Activity> {
+        let MergeGroup { head_sha: head, head_ref } = self.merge_group.take()?;
+        let (_, name) = head_ref.rsplit_once("/pr-")?;
+        Some(Activity::Queued { number: name.split('-').next()?.parse().ok()?, head })
     }
 
     fn rerun(&mut self) -> Option<Activity> {

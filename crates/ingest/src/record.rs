@@ -1,5 +1,6 @@
 //! Turns an event into rows and a job. Most events need nothing, and never reach the database.
 
+use domain::verdict::Tier;
 use domain::{InstallationId, OrgId, Repository, Request, Sha, Target};
 use github::webhook::{Activity, Event};
 use store::jobs::{self, Reconcile};
@@ -33,6 +34,18 @@ impl Work {
             Activity::PullChanged { number, head, base_ref } => {
                 let hint = Some(Target { head, base_ref });
                 (Addressee::Number(number), Request::Changed { hint })
+            }
+            Activity::LabelRemoved { label, .. } if Tier::of_label(&label).is_some() => {
+                return None;
+            }
+            Activity::ThreadChanged { number } => {
+                (Addressee::Known(number), Request::ThreadsChanged)
+            }
+            Activity::CommentDeleted { number, comment } => {
+                (Addressee::Known(number), Request::Deleted { comment })
+            }
+            Activity::Queued { number, head } => {
+                (Addressee::Number(number), Request::Queued { head })
             }
             Activity::LabelRemoved { number, .. } => {
                 (Addressee::Known(number), Request::Changed { hint: None })

@@ -3,25 +3,32 @@
 //! Reviewing and publishing are two steps, so that a caller can save between them.
 //! Nothing here knows of the database.
 
+mod approval;
 mod commands;
 mod eligibility;
 mod once;
+mod other_checks;
 mod prepare;
+mod progress;
 mod publish;
 mod review;
 mod setup;
 mod shared_head;
 mod text;
+mod threads;
+mod verdict;
 
 use domain::Target;
 pub use github::PullRequest;
 
 pub use commands::Refusal;
 pub use prepare::{Prepared, Sighting};
+pub use progress::{Live, PROGRESS_PACE, Updates};
 pub use publish::{Posts, Publication, Published};
 pub use review::Run;
 pub use setup::Setup;
 
+#[derive(Clone)]
 pub struct Pull {
     repo: github::Repo,
     mirror: repo::Mirror,

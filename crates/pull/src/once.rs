@@ -3,10 +3,11 @@
 use std::future::{pending, ready};
 use std::sync::Arc;
 
-use domain::{Intent, Ledger, Outcome, Report, ReviewId, Trigger, Usd};
+use domain::{Intent, Ledger, Outcome, Progress, Report, ReviewId, Trigger, Usd};
 use llm::MemoryJournal;
+use tokio::sync::watch;
 
-use crate::{Posts, Publication, Published, Pull, Run, Setup, target_of};
+use crate::{Live, PROGRESS_PACE, Posts, Publication, Published, Pull, Run, Setup, target_of};
 
 impl Pull {
     /// `None` when the pull request is closed.
@@ -22,6 +23,7 @@ impl Pull {
         let (review, trigger) = (ReviewId::generate(), Trigger::Rerun);
         let target = target_of(&sighting.pull_request);
         let prepared = self.prepare(sighting, setup, trigger).await?;
+        let (tell, progress) = watch::channel(Progress::default());
         let run = Run {
             trigger,
             ledger: Ledger::default(),
@@ -30,15 +32,13 @@ impl Pull {
             models,
             journal: Arc::new(MemoryJournal::default()),
             spent: Usd::ZERO,
-            on_progress: &|_| {},
+            on_progress: &|stage| drop(tell.send_replace(stage)),
         };
-        let mut posts = Posts::default();
-        let ((), (mut report, mut ledger)) = tokio::join!(
-            self.open_check(review, &target.head, None, &mut posts),
-            prepared.review(run, pending()),
-        );
+        let mut posts = Posts { in_doubt: true, ..Posts::default() };
+        let live = Live { review, head: &target.head, link: None, progress, pace: PROGRESS_PACE };
+        let (mut report, mut ledger) =
+            self.narrate(live, &mut posts, || ready(true), prepared.review(run, pending())).await;
 
-        posts.in_doubt = true;
         let publication = Publication {
             review,
             target: &target,
@@ -49,7 +49,7 @@ impl Pull {
             link: None,
         };
         if self.publish(publication, || ready(true)).await? == Published::Withheld {
-            self.withdraw(review, &target.head, &mut ledger, &mut posts).await?;
+            self.withdraw(review, &target, &mut ledger, &mut posts).await?;
             report.end_as(Outcome::Superseded);
         }
         Ok(Some(report))

@@ -135,7 +135,7 @@ fn commits(comparison: &Comparison, head: &Sha) -> [Sha; 3] {
     [&comparison.base, &comparison.merge_base, head].map(Sha::clone)
 }
 
-async fn blocking<T: Send + 'static>(
+pub(crate) async fn blocking<T: Send + 'static>(
     read: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     let crashed = |_| FailureKind::Internal.because("Plumbline crashed reading the repository.");

@@ -6,14 +6,14 @@
 //! Invariants: the head is resolved again after any wait and before any post;
 //! when in doubt, we look for our own marker before creating anything.
 
-use std::collections::HashSet;
-
 use domain::verdict::Conclusion;
-use domain::{CheckRunId, CommentId, Ledger, Outcome, Report, ReviewId, Sha, Sibling, Target};
-use github::{Check, Error};
+use domain::{
+    CheckRunId, CommentId, Ledger, Outcome, Progress, Report, ReviewId, Sha, Sibling, Target,
+};
+use github::{Check, Error, PullRequest};
 
-use crate::text::{Placement, Summary, marker};
-use crate::{Pull, is_current, shared_head};
+use crate::text::{Summary, marker, notice};
+use crate::{Pull, Updates, is_current, shared_head};
 
 const TRIES: u32 = 3;
 
@@ -28,12 +28,13 @@ pub struct Publication<'a> {
 }
 
 /// What is known to stand on GitHub. It is kept true whether or not publishing succeeds.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default)]
 pub struct Posts {
     pub check: Option<CheckRunId>,
     pub summary: Option<CommentId>,
     /// Something may have been posted that is not recorded here or in the ledger.
     pub in_doubt: bool,
+    pub updates: Updates,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -54,13 +55,15 @@ impl Pull {
     ) -> Result<Published, Error> {
         let mut tries = 1;
         loop {
-            let Publication { review, target, ledger, posts, .. } = &mut publication;
-            self.find_posts(*review, &target.head, ledger, posts).await?;
+            let Publication { review, target, report, ledger, posts, .. } = &mut publication;
+            let any_review = report.stance.takes_sides() || ledger.unposted().next().is_some();
+            self.find_posts(*review, target, any_review, ledger, posts).await?;
             if !is_current(publication.target, &self.resolve().await?) || !may_post().await {
                 return Ok(Published::Withheld);
             }
             match self.post(&mut publication).await {
-                Ok(()) => return self.look_again(&publication).await,
+                Ok(()) if publication.posts.is_updating() => publication.posts.catch_up().await,
+                Ok(()) => return Box::pin(self.look_again(&mut publication)).await,
                 Err(Error::Unavailable(_)) if tries < TRIES => self.repo.back_off(tries).await,
                 Err(error) => return Err(error),
             }
@@ -69,19 +72,14 @@ impl Pull {
     }
 
     /// Shows that a review is under way. Publishing makes up for a failure here.
-    pub async fn open_check(
+    pub(crate) async fn open_check(
         &self,
         review: ReviewId,
         head: &Sha,
         link: Option<&str>,
         posts: &mut Posts,
     ) {
-        let check = Check {
-            conclusion: None,
-            title: "Reviewing".to_owned(),
-            summary: format!("Reading `{}`.", head.short()),
-            details_url: link.map(str::to_owned),
-        };
+        let check = notice::check(&Progress::Planning, head, link);
         let open = async {
             self.find_check(review, head, posts).await?;
             if posts.check.is_none() {
@@ -99,12 +97,17 @@ impl Pull {
     pub async fn withdraw(
         &self,
         review: ReviewId,
-        head: &Sha,
+        target: &Target,
         ledger: &mut Ledger,
         posts: &mut Posts,
     ) -> Result<(), Error> {
-        self.find_posts(review, head, ledger, posts).await?;
+        posts.catch_up().await;
+        let may_show_progress = posts.in_doubt || posts.updates.any;
+        self.find_posts(review, target, true, ledger, posts).await?;
         ledger.forget_unposted();
+        if may_show_progress {
+            self.remove_notice(&target.head, posts).await?;
+        }
         let check = Check {
             conclusion: Some(Conclusion::Cancelled),
             title: "Superseded".to_owned(),
@@ -127,6 +130,8 @@ impl Pull {
     }
 
     async fn post(&self, publication: &mut Publication<'_>) -> Result<(), Error> {
+        self.take_back_overruled(publication.target, publication.report, publication.ledger)
+            .await?;
         let (check, comment) = (publication.check(), publication.summary().comment());
         let Publication { review, target, report, ledger, posts, .. } = publication;
         // A skip that blocks nothing is said by the check alone.
@@ -134,14 +139,20 @@ impl Pull {
             && !report.conclusion(ledger).blocks()
             && report.result.usage.is_nothing()
             && posts.summary.is_none();
+        // An update that is under way may be creating the summary.
+        let later = posts.is_updating();
         let summary = async {
-            if quiet { Ok(()) } else { self.put_summary(&comment, &mut posts.summary).await }
+            if quiet || later {
+                Ok(())
+            } else {
+                self.put_summary(&comment, &mut posts.summary).await
+            }
         };
         // When the allowance of writes runs low, the first of these to ask gets what is left.
         let (check, findings, summary) = tokio::join!(
             biased;
             self.put_check(*review, &target.head, &check, &mut posts.check),
-            self.put_findings(&target.head, ledger, report.max_comments),
+            self.put_review(target, report, ledger),
             summary,
         );
         // An error that a later try can mend comes first, so that the try is made.
@@ -165,73 +176,80 @@ impl Pull {
         Ok(())
     }
 
-    async fn put_findings(
+    pub(crate) async fn put_summary(
         &self,
-        head: &Sha,
-        ledger: &mut Ledger,
-        max_inline: u32,
+        body: &str,
+        id: &mut Option<CommentId>,
     ) -> Result<(), Error> {
-        let Some(placement) = Placement::new(head, ledger.unposted()) else { return Ok(()) };
-        let review = placement.review(max_inline);
-        match self.repo.create_review(self.number, &review).await {
-            // One anchor that GitHub sees differently sinks the whole review, and is not named.
-            Err(Error::Unprocessable(why)) if !review.comments.is_empty() => {
-                tracing::warn!(why, "inline comments were refused; posting them in the body");
-                self.repo.create_review(self.number, &placement.review(0)).await?
-            }
-            other => other?,
-        };
-        let shown: HashSet<_> = marker::findings_in(&review.body).collect();
-        ledger.mark_posted(|id| shown.contains(id));
-        Ok(())
-    }
-
-    async fn put_summary(&self, body: &str, id: &mut Option<CommentId>) -> Result<(), Error> {
         if let Some(known) = *id {
             match self.repo.update_comment(known, body).await {
-                Err(Error::NotFound) => *id = None,
+                // It was deleted. A worker that then crashed may have made it again already.
+                Err(Error::NotFound) => *id = self.own_summary().await?,
                 other => return other,
             }
         }
-        *id = Some(self.repo.create_comment(self.number, body).await?);
+        match *id {
+            Some(again) => self.repo.update_comment(again, body).await?,
+            None => *id = Some(self.repo.create_comment(self.number, body).await?),
+        }
         Ok(())
     }
 
-    async fn look_again(&self, publication: &Publication<'_>) -> Result<Published, Error> {
-        if crate::target_of(&self.resolve().await?) == *publication.target {
+    async fn look_again(&self, publication: &mut Publication<'_>) -> Result<Published, Error> {
+        let now = self.resolve().await?;
+        if crate::target_of(&now) == *publication.target {
+            self.tidy(publication, &now).await;
             return Ok(Published::Done);
         }
+        self.withdraw_stale_approval(&now, publication.ledger).await?;
         if let Some(id) = publication.posts.summary {
             self.repo.update_comment(id, &publication.summary().stale_comment()).await?;
         }
         Ok(Published::Overtaken)
     }
 
-    /// Clears up any doubt about what has been posted.
+    /// The result is out by now, and stands whatever becomes of this.
+    async fn tidy(&self, publication: &mut Publication<'_>, now: &PullRequest) {
+        let Publication { target, report, ledger, .. } = publication;
+        if report.stance.labels {
+            self.label(now, report.tier(ledger)).await;
+        }
+        if let Err(error) = self.close_threads(&target.head, ledger).await {
+            tracing::warn!(%error, "could not close the threads of findings that are over");
+        }
+    }
+
+    /// Clears up any doubt about what has been posted. `any_review` says that a review may be.
     async fn find_posts(
         &self,
         review: ReviewId,
-        head: &Sha,
+        target: &Target,
+        any_review: bool,
         ledger: &mut Ledger,
         posts: &mut Posts,
     ) -> Result<(), Error> {
         if !posts.in_doubt {
             return Ok(());
         }
-        self.find_check(review, head, posts).await?;
-        if ledger.unposted().next().is_some() {
-            let reviews = self.repo.own_reviews(self.number).await?;
-            let shown: HashSet<_> =
-                reviews.iter().flat_map(|one| marker::findings_in(&one.body)).collect();
-            ledger.mark_posted(|id| shown.contains(id));
+        self.find_check(review, &target.head, posts).await?;
+        if any_review {
+            self.find_reviews(target, ledger).await?;
         }
-        if posts.summary.is_none() {
-            let comments = self.repo.own_comments(self.number).await?;
-            posts.summary =
-                comments.iter().find(|one| marker::is_summary(&one.body)).map(|one| one.id);
-        }
+        self.find_summary(posts).await?;
         posts.in_doubt = false;
         Ok(())
+    }
+
+    pub(crate) async fn find_summary(&self, posts: &mut Posts) -> Result<(), Error> {
+        if posts.in_doubt && posts.summary.is_none() {
+            posts.summary = self.own_summary().await?;
+        }
+        Ok(())
+    }
+
+    async fn own_summary(&self) -> Result<Option<CommentId>, Error> {
+        let comments = self.repo.own_comments(self.number).await?;
+        Ok(comments.iter().find(|one| marker::is_summary(&one.body)).map(|one| one.id))
     }
 
     async fn find_check(
@@ -251,12 +269,7 @@ impl Pull {
 
 impl Publication<'_> {
     fn summary(&self) -> Summary<'_> {
-        Summary {
-            head: &self.target.head,
-            report: self.report,
-            ledger: self.ledger,
-            link: self.link,
-        }
+        Summary { target: self.target, report: self.report, ledger: self.ledger, link: self.link }
     }
 
     fn check(&self) -> Check {

@@ -65,7 +65,9 @@ impl Prepared<'_> {
             Ok(Reviewed { mut result, ledger }) => {
                 result.timings.fetch_ms = self.took.as_millis() as u64;
                 result.timings.total_ms += result.timings.fetch_ms;
-                (Report::new(result, &ledger, &self.settings), ledger)
+                let mut report = Report::new(result, &ledger, &self.settings);
+                self.weigh_approval(&mut report, &ledger).await;
+                (report, ledger)
             }
             Err(outcome) => {
                 let (mut report, ledger) = self.unread(outcome, ledger);

@@ -10,6 +10,7 @@ pub mod deliveries;
 pub mod directory;
 mod error;
 pub mod factors;
+pub mod findings;
 pub mod github_app;
 pub mod handoffs;
 pub mod history;

@@ -152,6 +152,9 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
     )
     .execute(tx.conn())
     .await?;
+    if matches!(review.stage, Stage::Finished | Stage::Amending) {
+        crate::findings::record(tx, pull, review).await?;
+    }
     crate::pulls::save(tx, pull).await
 }
 

@@ -38,6 +38,8 @@ pub struct Config {
     pub reconcile_every: Duration,
     /// How long running reviews may go on after a shutdown.
     pub drain: Duration,
+    /// The wait before a running review first says on GitHub how far it has come.
+    pub progress_pace: Duration,
 }
 
 pub struct Worker {

@@ -9,6 +9,7 @@ mod strategy;
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::sync::LazyLock;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,10 @@ const KNOWLEDGE_PATHS: [&str; 8] = [
     "docs/ARCHITECTURE.md",
     "docs/adr",
 ];
+
+static NEVER_APPROVED: LazyLock<PathGlobs> = LazyLock::new(|| {
+    vec![".github/**".to_owned(), REPOSITORY_FILE.to_owned()].try_into().expect("two sound globs")
+});
 
 // The console's form is made from this type's schema. A key's `title` is its label, its doc comment
 // is its help, and `x-group` starts a section that runs to the next one.
@@ -162,6 +167,22 @@ pub struct ReviewSettings {
     #[schemars(title = "Show the cost")]
     pub show_cost: bool,
 
+    /// A new finding of this severity or above requests changes.
+    #[schemars(title = "Request changes at", extend("x-group" = "The verdict"))]
+    pub request_changes: FailAt,
+    /// Approve after a complete review that leaves no defect open.
+    #[schemars(title = "Approve")]
+    pub approve: bool,
+    /// Approve even when the author has no write access.
+    #[schemars(title = "Approve outside contributors")]
+    pub approve_outside_contributors: bool,
+    /// A change to these paths is left for a person to approve. Written as in `.gitignore`.
+    #[schemars(title = "Paths never to approve")]
+    pub never_approve_paths: PathGlobs,
+    /// Label the pull request with its tier.
+    #[schemars(title = "Label with the tier")]
+    pub labels: bool,
+
     /// The most that one review may cost, in US dollars. 0 is no ceiling.
     #[schemars(title = "Cost ceiling", extend("x-group" = "Cost"))]
     pub max_cost_usd: Usd,
@@ -222,6 +243,11 @@ impl Default for ReviewSettings {
             fail_at: FailAt::Major,
             on_skip: OnSkip::Auto,
             show_cost: true,
+            request_changes: FailAt::Never,
+            approve: false,
+            approve_outside_contributors: false,
+            never_approve_paths: NEVER_APPROVED.clone(),
+            labels: false,
             max_cost_usd: Usd::from_micros(5_000_000),
             daily_tokens: 0,
             monthly_cost_usd: Usd::ZERO,

@@ -1,7 +1,9 @@
 use domain::settings::{FailAt, OnSkip};
+use domain::stance::{Approval, ReviewEvent};
 use domain::verdict::Conclusion::*;
-use domain::verdict::Gate;
+use domain::verdict::{Gate, Tier};
 use domain::{Category, FailureKind, Finding, FindingId, Outcome, Severity, Side, SkipKind};
+use domain::{Entry, Ledger, Report, ReviewSettings, State, Target};
 
 const GATE: Gate = Gate { fail_at: FailAt::Major, on_skip: OnSkip::Auto };
 
@@ -36,6 +38,7 @@ fn finding(severity: Severity) -> Finding {
         impact: String::new(),
         fix: String::new(),
         suggestion: None,
+        grade: None,
         verified: true,
         found_by: Vec::new(),
     }
@@ -81,4 +84,44 @@ fn with_fail_at_never_nothing_blocks() {
         outcomes().map(|outcome| gate.conclude(&outcome, [&critical], false)),
         [Success, Neutral, Neutral, Cancelled, Neutral, Neutral, Neutral]
     );
+}
+
+#[test]
+fn severity_sets_the_best_tier_and_a_grade_can_only_lower_it() {
+    use Severity::*;
+    let tier = |open: &[(Severity, Option<Tier>)]| {
+        let open: Vec<_> =
+            open.iter().map(|&(it, grade)| Finding { grade, ..finding(it) }).collect();
+        Tier::of(&Outcome::Complete, &open).unwrap()
+    };
+    assert_eq!([tier(&[]), tier(&[(Info, Some(Tier::F))])], [Tier::S; 2]);
+    assert_eq!(
+        [Minor, Major, Critical].map(|it| tier(&[(it, Some(Tier::S))])),
+        [Tier::A, Tier::B, Tier::D]
+    );
+    assert_eq!(tier(&[(Major, None), (Minor, Some(Tier::C))]), Tier::C);
+    assert_eq!(tier(&[(Critical, Some(Tier::F))]), Tier::F);
+    assert!(outcomes()[1..].iter().all(|outcome| Tier::of(outcome, []).is_none()));
+}
+
+#[test]
+fn only_a_complete_review_with_no_defect_open_approves_whatever_its_report_claims() {
+    let settings = ReviewSettings { approve: true, fail_at: FailAt::Never, ..Default::default() };
+    let target = Target { head: "a".repeat(40).parse().unwrap(), base_ref: "main".into() };
+    let event = |outcome: Outcome, open: Option<Finding>| {
+        let entry = |finding| Entry {
+            finding,
+            state: State::Open,
+            posted: true,
+            trace: Default::default(),
+        };
+        let ledger =
+            Ledger { entries: open.into_iter().map(entry).collect(), ..Default::default() };
+        let mut report = Report::unread(outcome, &target.head, &ledger, &settings);
+        report.stance.approval = Approval::Earned;
+        report.event(&ledger, &target)
+    };
+    let events = outcomes().map(|outcome| event(outcome, None));
+    assert_eq!((events[0], &events[1..]), (ReviewEvent::Approve, &[ReviewEvent::Comment; 6][..]));
+    assert_eq!(event(Outcome::Complete, Some(finding(Severity::Info))), ReviewEvent::Comment);
 }

@@ -12,6 +12,7 @@ use repo::{ChangeKind, ChangedFile, Diff, Hunk, Line, LineKind, MAX_READ_BYTES};
 
 pub use self::groups::{Group, Piece, pack};
 pub use self::related::group;
+pub use self::set_aside::is_opaque;
 use crate::code::Code;
 use crate::prompt;
 use crate::text::fingerprint;

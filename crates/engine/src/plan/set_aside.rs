@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use repo::{Blob, Change, ChangedFile, EntryKind, Tree};
+use repo::{Blob, Change, ChangeKind, ChangedFile, EntryKind, Tree};
 
 use crate::code::{Code, FileNames};
 
@@ -53,6 +53,20 @@ pub fn reason(code: &Code, file: &ChangedFile) -> repo::Result<Option<&'static s
     let generated = has_generated_header(&change.base, old_path)? == Some(true)
         && has_generated_header(&change.head, &file.path)? != Some(false);
     Ok(generated.then_some("generated"))
+}
+
+/// Whether it is a lock, vendored or binary file or a submodule, even if the settings exclude it.
+/// What such a change brings in is never read. Blocks.
+pub fn is_opaque(change: &Change, file: &ChangedFile) -> repo::Result<bool> {
+    for path in file.old_path.iter().chain([&file.path]) {
+        if by_path(change, path)?.is_some_and(|reason| reason != "generated") {
+            return Ok(true);
+        }
+    }
+    let tree = if file.kind == ChangeKind::Deleted { &change.merge_base } else { &change.head };
+    Ok(file.kind == ChangeKind::Submodule
+        || has_binary_name(file)
+        || matches!(tree.read(&file.path)?, Some(Blob::Binary)))
 }
 
 /// For a file too large to look into.

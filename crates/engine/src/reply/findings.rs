@@ -1,6 +1,7 @@
 //! A reviewer's report. Its words are cleaned here, once; its path, line and quote are only
 //! claims until they are anchored.
 
+use domain::verdict::Tier;
 use domain::{Category, DropReason, Dropped, Severity};
 use serde_json::{Value, json};
 use strum::VariantNames;
@@ -39,6 +40,7 @@ pub struct Claim {
     pub impact: String,
     pub fix: String,
     pub suggestion: Option<String>,
+    pub grade: Option<Tier>,
 }
 
 impl Report for Findings {
@@ -64,6 +66,10 @@ impl Report for Findings {
             schema: object_schema([
                 ("summary", text("What the change does, in a sentence")),
                 (Self::LIST, json!({"type": "array", "items": finding})),
+                (
+                    "tier",
+                    json!({"type": "string", "enum": Tier::VARIANTS, "description": "S is best"}),
+                ),
             ]),
         }
     }
@@ -91,6 +97,10 @@ impl Report for Findings {
             let detail = format!("only the {MAX_ITEMS} most severe of one report are read");
             unusable.push(unusable_item(format!("{excess} more in the same report"), &detail));
         }
+        // The grade goes with the gravest claim, and so falls if that does.
+        if let Some(gravest) = claims.first_mut() {
+            gravest.grade = text_of(report, "tier").and_then(|tier| tier.trim().parse().ok());
+        }
         let summary = clean_line(text_of(report, "summary").unwrap_or_default(), MAX_SUMMARY_BYTES);
         Ok(Self { summary, claims, unusable })
     }
@@ -117,6 +127,7 @@ impl Claim {
             impact: prose("impact"),
             fix: prose("fix"),
             suggestion: text_of(item, "suggestion").and_then(committable),
+            grade: None,
         })
     }
 

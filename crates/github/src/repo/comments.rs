@@ -50,6 +50,12 @@ impl Repo {
         Ok(reply.json::<WithId<_>>()?.id)
     }
 
+    /// Of a comment in the conversation.
+    pub async fn comment_text(&self, id: CommentId) -> Result<String> {
+        let reply = self.call(Request::get(self.url(&path(CommentRef::Conversation(id))))).await?;
+        Ok(reply.json::<WireComment>()?.body.unwrap_or_default())
+    }
+
     pub async fn update_comment(&self, id: CommentId, body: &str) -> Result<()> {
         let url = self.url(&path(CommentRef::Conversation(id)));
         self.call(Request::patch(url, &json!({ "body": fit(body) }))).await.map(drop)
@@ -135,8 +141,8 @@ fn path(comment: CommentRef) -> String {
 
 #[derive(Clone, Deserialize)]
 pub(crate) struct WireComment {
-    id: CommentId,
-    user: User,
+    pub id: CommentId,
+    pub user: User,
     body: Option<String>,
     created_at: DateTime<Utc>,
     html_url: Option<Url>,

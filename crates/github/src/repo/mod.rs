@@ -20,7 +20,7 @@ pub(crate) use self::comments::WireComment;
 pub use self::comments::{Comment, NewCommentEvent};
 pub use self::pulls::{Comparison, PullRequest};
 pub(crate) use self::pulls::{WireBranch, WireLabel};
-pub use self::reviews::{NewComment, NewReview};
+pub use self::reviews::{NewComment, NewReview, Review};
 pub use self::threads::{Thread, ThreadId};
 use crate::call::Caller;
 use crate::pages::Polled;

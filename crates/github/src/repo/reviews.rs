@@ -3,21 +3,33 @@
 //! A review is created and submitted in one call. Should a pending one of ours exist all the
 //! same, GitHub refuses every later review and reply until it is removed.
 
+use domain::stance::ReviewEvent;
 use domain::{Anchor, CommentId, Sha, Side};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Comment, Repo};
+use super::{Repo, WithId};
 use crate::text::fit;
-use crate::transport::Request;
+use crate::transport::{Reply, Request};
 use crate::{Error, Result, User};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewReview {
     /// GitHub accepts any commit of the pull request, so it will not stop a stale review.
     pub commit: Sha,
+    pub event: ReviewEvent,
     pub body: String,
     pub comments: Vec<NewComment>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Review {
+    pub id: CommentId,
+    /// `None` once GitHub has forgotten it.
+    pub commit: Option<Sha>,
+    /// One that was dismissed is a comment from then on.
+    pub event: ReviewEvent,
+    pub body: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -31,38 +43,43 @@ pub struct NewComment {
 impl Repo {
     /// One comment outside the diff makes all of it [`Error::Unprocessable`]. After
     /// [`Error::Unavailable`], look in [`Self::own_reviews`] before trying again.
-    pub async fn create_review(&self, number: u64, review: &NewReview) -> Result<()> {
+    pub async fn create_review(&self, number: u64, review: &NewReview) -> Result<CommentId> {
         let body = json!({
             "commit_id": review.commit,
-            "event": "COMMENT",
+            "event": review.event,
             "body": fit(&review.body),
             "comments": review.comments.iter().map(NewComment::to_json).collect::<Vec<_>>(),
         });
-        self.submit(number, "reviews", &body).await
+        Ok(self.submit(number, "reviews", &body).await?.json::<WithId<_>>()?.id)
+    }
+
+    /// Takes back an approval or a change request. One that is dismissed already is
+    /// [`Error::Unprocessable`].
+    pub async fn dismiss_review(&self, number: u64, id: CommentId, message: &str) -> Result<()> {
+        let url = self.url(&format!("pulls/{number}/reviews/{id}/dismissals"));
+        self.call(Request::put(url, &json!({ "message": message }))).await.map(drop)
     }
 
     /// `root` is the thread's first comment.
     pub async fn reply(&self, number: u64, root: CommentId, body: &str) -> Result<()> {
         let path = format!("comments/{root}/replies");
-        self.submit(number, &path, &json!({ "body": fit(body) })).await
+        self.submit(number, &path, &json!({ "body": fit(body) })).await.map(drop)
     }
 
     /// The reviews that we have submitted, oldest first.
-    pub async fn own_reviews(&self, number: u64) -> Result<Vec<Comment>> {
+    pub async fn own_reviews(&self, number: u64) -> Result<Vec<Review>> {
         let submitted = self.ours(number).await?.into_iter().filter(|one| !one.is_pending());
-        Ok(submitted
-            .map(|one| Comment { id: one.id, body: one.body.unwrap_or_default(), ours: true })
-            .collect())
+        Ok(submitted.map(Review::from).collect())
     }
 
-    async fn submit(&self, number: u64, path: &str, body: &Value) -> Result<()> {
+    async fn submit(&self, number: u64, path: &str, body: &Value) -> Result<Reply> {
         let request = Request::create(self.url(&format!("pulls/{number}/{path}")), body);
         match self.caller().call(&request).await {
             Err(Error::Unprocessable(reason)) if reason.contains("pending review") => {
                 self.remove_pending(number).await?;
-                self.call(request).await.map(drop)
+                self.call(request).await
             }
-            outcome => outcome.map(drop),
+            outcome => outcome,
         }
     }
 
@@ -106,6 +123,18 @@ struct WireReview {
     user: User,
     body: Option<String>,
     state: String,
+    commit_id: Option<Sha>,
+}
+
+impl From<WireReview> for Review {
+    fn from(wire: WireReview) -> Self {
+        let event = match &*wire.state {
+            "APPROVED" => ReviewEvent::Approve,
+            "CHANGES_REQUESTED" => ReviewEvent::RequestChanges,
+            _ => ReviewEvent::Comment,
+        };
+        Self { id: wire.id, commit: wire.commit_id, event, body: wire.body.unwrap_or_default() }
+    }
 }
 
 impl WireReview {

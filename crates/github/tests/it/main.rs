@@ -13,6 +13,7 @@ mod stand_in;
 mod threads;
 mod webhooks;
 
+use domain::stance::ReviewEvent;
 use domain::verdict::Conclusion;
 use domain::{Anchor, Side};
 use github::{Check, NewComment, NewReview, Repo};
@@ -37,7 +38,8 @@ impl Scene {
     }
 
     fn review(&self, comments: impl Into<Vec<NewComment>>) -> NewReview {
-        NewReview { commit: self.pull.head(), body: "A review".into(), comments: comments.into() }
+        let (commit, event) = (self.pull.head(), ReviewEvent::Comment);
+        NewReview { commit, event, body: "A review".into(), comments: comments.into() }
     }
 
     fn count(&self, pattern: &str) -> usize {

@@ -27,7 +27,7 @@ async fn a_creation_that_may_have_happened_is_never_sent_again() {
 
     let review = client.create_review(1, &scene.review([on_lines(5, 5)])).await;
     let outcomes = [
-        review,
+        review.map(drop),
         client.reply(1, pull.threads()[0].first.id, "A reply").await,
         client.create_comment(1, "A summary").await.map(drop),
         client.create_check(&pull.head(), "attempt", &check(None)).await.map(drop),

@@ -8,6 +8,8 @@ use domain::{Finding, FindingId};
 
 pub const OPENING: &str = "<!-- plumbline";
 pub const SUMMARY: &str = "<!-- plumbline:summary -->";
+pub const FIXED: &str = "<!-- plumbline:fixed -->";
+const APART: &str = "apart:";
 const FINDINGS: &str = "<!-- plumbline:findings";
 
 pub fn is_summary(body: &str) -> bool {
@@ -17,6 +19,21 @@ pub fn is_summary(body: &str) -> bool {
 pub fn for_findings<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> String {
     let ids: String = findings.into_iter().map(|finding| format!(" {}", finding.id)).collect();
     format!("{FINDINGS}{ids} -->")
+}
+
+/// For a review, which shows some findings inline and the others in its body.
+pub fn for_review(inline: &[&Finding], apart: &[&Finding]) -> String {
+    let marker = for_findings(inline.iter().copied());
+    if apart.is_empty() {
+        return marker;
+    }
+    let ids: String = apart.iter().map(|finding| format!(" {}", finding.id)).collect();
+    marker.replace("-->", &format!("{APART}{ids} -->"))
+}
+
+pub fn shows_apart(review: &str, id: &FindingId) -> bool {
+    let apart = review.lines().next().and_then(|first| first.split_once(APART));
+    apart.is_some_and(|(_, ids)| ids.contains(&id.to_string()))
 }
 
 /// The findings that a review or an inline comment of ours holds.

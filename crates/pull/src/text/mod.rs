@@ -1,7 +1,9 @@
 //! Everything that we say on a pull request.
 
 mod finding;
+mod life;
 pub(crate) mod marker;
+pub(crate) mod notice;
 mod review;
 mod summary;
 pub(crate) mod untrusted;

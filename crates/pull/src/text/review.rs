@@ -5,6 +5,7 @@
 
 use std::cmp::Reverse;
 
+use domain::stance::ReviewEvent;
 use domain::words::count;
 use domain::{Finding, Sha};
 use github::{NewComment, NewReview};
@@ -18,32 +19,34 @@ pub struct Placement<'a> {
 }
 
 impl<'a> Placement<'a> {
-    /// `None` when there is nothing new to say.
-    pub fn new(head: &'a Sha, findings: impl Iterator<Item = &'a Finding>) -> Option<Self> {
+    pub fn new(head: &'a Sha, findings: impl Iterator<Item = &'a Finding>) -> Self {
         let mut findings: Vec<_> = findings.collect();
         findings.sort_by_key(|finding| Reverse(finding.severity));
-        (!findings.is_empty()).then_some(Self { head, findings })
+        Self { head, findings }
     }
 
-    pub fn review(&self, max_inline: u32) -> NewReview {
-        let mut comments = Vec::new();
-        let mut body = vec![format!(
-            "{}\n{} in `{}`.",
-            marker::for_findings(self.findings.iter().copied()),
-            count(self.findings.len(), "new finding"),
-            self.head.short(),
-        )];
-        for found in &self.findings {
+    /// `None` when there is nothing new to say.
+    pub fn review(&self, event: ReviewEvent, max_inline: u32) -> Option<NewReview> {
+        let head = self.head.short();
+        let lead = match self.findings.len() {
+            0 if event == ReviewEvent::Approve => format!("No defect is open in `{head}`."),
+            0 => return None,
+            new => format!("{} in `{head}`.", count(new, "new finding")),
+        };
+        let (mut comments, mut inline, mut apart) = (Vec::new(), Vec::new(), Vec::new());
+        for &found in &self.findings {
             match found.anchor.filter(|_| comments.len() < max_inline as usize) {
-                Some(anchor) => comments.push(NewComment {
-                    path: found.path.clone(),
-                    side: found.side,
-                    anchor,
-                    body: finding::inline(found),
-                }),
-                None => body.push(format!("---\n\n{}", finding::apart(found))),
+                Some(anchor) => {
+                    let (path, body) = (found.path.clone(), finding::inline(found));
+                    comments.push(NewComment { path, side: found.side, anchor, body });
+                    inline.push(found);
+                }
+                None => apart.push(found),
             }
         }
-        NewReview { commit: self.head.clone(), body: finding::paragraphs(body), comments }
+        let lead = format!("{}\n{lead}", marker::for_review(&inline, &apart));
+        let rest = apart.into_iter().map(|found| format!("---\n\n{}", finding::apart(found)));
+        let body = finding::paragraphs([lead].into_iter().chain(rest));
+        Some(NewReview { commit: self.head.clone(), event, body, comments })
     }
 }

@@ -3,17 +3,17 @@
 //! The verdict, the commit and how to clear a blocking check come before any
 //! list, so that they survive when a long text is cut.
 
-use std::cmp::Reverse;
-
+use domain::stance::{Approval, Hindrance};
 use domain::words::count;
-use domain::{FailureKind, FileStatus, Finding, Ledger, Outcome, Report, Sha, SkipKind, State};
+use domain::{FailureKind, FileStatus, Ledger, Outcome, Report, SkipKind, Target};
 use github::Check;
 
-use super::finding::{self, paragraphs};
+use super::finding::paragraphs;
+use super::life::{Life, folded};
 use super::{marker, untrusted};
 
 pub struct Summary<'a> {
-    pub head: &'a Sha,
+    pub target: &'a Target,
     pub report: &'a Report,
     pub ledger: &'a Ledger,
     /// The review's page in the console, where there is one.
@@ -63,18 +63,21 @@ impl Summary<'_> {
 
     fn details(&self) -> String {
         let result = &self.report.result;
+        let life = Life { ledger: self.ledger, new: &self.report.new };
         paragraphs([
-            self.facts(),
+            self.facts(&life),
             untrusted::prose(result.outcome.message().unwrap_or_default()),
             untrusted::prose(&result.summary),
-            self.keys_page(),
-            self.billing_page(),
+            self.remedy(),
             self.waiver(),
             self.way_out(),
-            self.open_findings(),
+            self.undismissed_review(),
+            self.hindrance(),
+            life.open(),
             self.files(FileStatus::Unread, "Not read"),
             paragraphs(result.remarks().map(|remark| untrusted::line(&remark))),
-            self.dismissals(),
+            life.fixed(),
+            life.dismissed(),
             self.files(FileStatus::SetAside, "Set aside"),
             self.cost().map(|cost| format!("<sub>{cost}</sub>")).unwrap_or_default(),
         ])
@@ -84,14 +87,42 @@ impl Summary<'_> {
         self.ledger.open().filter(|finding| self.report.gate.is_blocking(finding)).count()
     }
 
-    fn billing_page(&self) -> String {
-        let link = |page| format!("An owner can see to that on [the Billing page]({page}).");
-        self.report.billing_page.as_ref().map(link).unwrap_or_default()
+    fn remedy(&self) -> String {
+        let Some(page) = &self.report.remedy_page else { return String::new() };
+        if self.report.result.outcome.is_skipped_for(SkipKind::NoSubscription) {
+            format!("An owner can see to that on [the Billing page]({page}).")
+        } else {
+            format!("An admin can add or replace a key on [the Keys page]({page}).")
+        }
     }
 
-    fn keys_page(&self) -> String {
-        let link = |page| format!("An admin can add or replace a key on [the Keys page]({page}).");
-        self.report.keys_page.as_ref().map(link).unwrap_or_default()
+    /// Why a review that found no defect did not approve.
+    fn hindrance(&self) -> String {
+        let Approval::LeftToAPerson(hindrance) = &self.report.stance.approval else {
+            return String::new();
+        };
+        let why = match hindrance {
+            Hindrance::GuardedPath(path) => {
+                format!("{} is in `never_approve_paths`", untrusted::code(path))
+            }
+            Hindrance::OpaqueFile(path) => {
+                format!("{} is a lock, vendored or binary file", untrusted::code(path))
+            }
+            Hindrance::LostReport => "a report of the model's was lost".to_owned(),
+            Hindrance::OutsideAuthor => "the author has no write access".to_owned(),
+            Hindrance::Unchecked => "the conditions could not be checked".to_owned(),
+        };
+        format!("Approval is left to a person: {why}.")
+    }
+
+    fn undismissed_review(&self) -> String {
+        let holds = |stand| self.report.upholds(stand, self.ledger, self.target);
+        if self.ledger.told.stands.iter().all(holds) {
+            return String::new();
+        }
+        "Plumbline's earlier review no longer holds, and GitHub would not let it be dismissed. \
+         Someone who may dismiss reviews here should do so."
+            .to_owned()
     }
 
     fn waiver(&self) -> String {
@@ -129,25 +160,6 @@ impl Summary<'_> {
         format!("To clear the check, someone with write access can {}.", steps.join("; and "))
     }
 
-    fn open_findings(&self) -> String {
-        let mut open: Vec<&Finding> = self.ledger.open().collect();
-        open.sort_by_key(|finding| Reverse(finding.severity));
-        open.into_iter().map(finding::item).collect::<Vec<_>>().join("\n")
-    }
-
-    fn dismissals(&self) -> String {
-        let items = self.ledger.entries.iter().filter_map(|entry| match &entry.state {
-            State::Dismissed { by, reason } => Some(format!(
-                "{} · by {}: {}",
-                finding::item(&entry.finding),
-                untrusted::code(by),
-                untrusted::line(reason)
-            )),
-            State::Open | State::Fixed => None,
-        });
-        folded("Dismissed", "finding", items.collect(), false)
-    }
-
     fn files(&self, status: FileStatus, label: &str) -> String {
         let items = self.report.result.files_with(status).map(|file| {
             let reason = file.reason.as_deref().map(untrusted::line).unwrap_or_default();
@@ -157,38 +169,22 @@ impl Summary<'_> {
         folded(label, "file", items.collect(), status == FileStatus::Unread)
     }
 
-    fn facts(&self) -> String {
+    fn facts(&self, life: &Life<'_>) -> String {
         let result = &self.report.result;
-        let mut facts = vec![format!("Commit `{}`", self.head.short())];
+        let tier = self.report.tier(self.ledger).map(|tier| format!("**Tier {tier}**"));
+        let mut facts = Vec::from_iter(tier);
+        facts.push(format!("Commit `{}`", self.target.head.short()));
         if !result.files.is_empty() {
             let read = result.files_read();
             facts.push(format!("{read} of {} read", count(result.files.len(), "file")));
         }
-        facts.extend(self.tally());
+        facts.extend(life.tally());
         facts.extend(self.link.map(|link| format!("[Details]({link})")));
         facts.join(" · ")
-    }
-
-    fn tally(&self) -> Option<String> {
-        let new = self.ledger.open().filter(|open| self.report.new.contains(&open.id)).count();
-        let earlier = self.ledger.open().count() - new;
-        let shown = self.ledger.entries.iter().filter(|entry| entry.posted);
-        let fixed = shown.filter(|entry| entry.state == State::Fixed).count();
-        (new + earlier + fixed > 0)
-            .then(|| format!("{new} new, {earlier} still open, {fixed} fixed"))
     }
 
     fn cost(&self) -> Option<String> {
         let usage = &self.report.result.usage;
         (self.report.show_cost && !usage.is_nothing()).then(|| untrusted::line(&usage.to_string()))
     }
-}
-
-fn folded(label: &str, noun: &str, items: Vec<String>, important: bool) -> String {
-    if items.is_empty() {
-        return String::new();
-    }
-    let open = if important && items.len() <= 10 { " open" } else { "" };
-    let summary = format!("<summary>{label}: {}</summary>", count(items.len(), noun));
-    format!("<details{open}>{summary}\n\n{}\n\n</details>", items.join("\n"))
 }

@@ -87,6 +87,7 @@ fn finding(index: usize) -> Finding {
         impact: PROSE.into(),
         fix: "Save the attempt first.".into(),
         suggestion: Some("attempts.save(order)?;\ngateway.refund(order)?;".into()),
+        grade: None,
         verified: true,
         found_by: Vec::new(),
     }

@@ -11,6 +11,7 @@ use domain::Sha;
 use crate::git::GitRepo;
 
 /// One file's part in a commit. A `(path, content)` pair writes a file.
+#[derive(Clone)]
 pub struct Edit {
     path: String,
     content: Option<Vec<u8>>,

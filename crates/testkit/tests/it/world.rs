@@ -14,13 +14,16 @@ use sqlx::Executor;
 use store::Db;
 use store::history::{self, Filter};
 use tempfile::TempDir;
-use testkit::{FakeGithub, FakePull, FakeRepo, ScriptedModel, TestDatabase};
+use testkit::{FakeGithub, FakePull, FakeRepo, ScriptedModel, TestDatabase, Webhook};
 use tokio::task::JoinHandle;
 use tower::ServiceExt;
 
 pub const WEBHOOKS: &str = "/webhooks/github";
 pub use testkit::ACME_SECRET;
 pub const GLOBEX_SECRET: &str = "globex's secret";
+
+/// A wait that no test outlasts, so that a slow machine shows no progress where a fast one does not.
+pub const NEVER: Duration = Duration::from_secs(3600);
 
 pub struct World {
     pub github: FakeGithub,
@@ -39,6 +42,10 @@ impl World {
 
     /// `settings` go in the config file's `[review]` table, and may open further tables.
     pub async fn with(settings: &str) -> Self {
+        Self::showing_progress(settings, NEVER).await
+    }
+
+    pub async fn showing_progress(settings: &str, pace: Duration) -> Self {
         let (github, model) = (FakeGithub::start().await, ScriptedModel::start().await);
         let (database, folder) = (TestDatabase::create().await, TempDir::new().unwrap());
         let repo = github.create_repo("acme/shop", fixtures::SHOP);
@@ -53,7 +60,7 @@ impl World {
         fs::write(folder.path().join("globex.secret"), GLOBEX_SECRET).unwrap();
         fs::write(&config, fs::read_to_string(&config).unwrap() + &more_orgs.concat()).unwrap();
 
-        let daemon = daemon(&config, database.db()).await;
+        let daemon = daemon(&config, database.db(), pace).await;
         let world = Self { github, model, repo, database, folder, daemon };
         world.run_jobs().await;
         world
@@ -64,7 +71,7 @@ impl World {
         let config = fs::read_to_string(self.folder.path().join("plumbline.toml")).unwrap();
         let file = self.folder.path().join(format!("{name}.toml"));
         fs::write(&file, config.replace("'work'", &format!("'{name}'"))).unwrap();
-        daemon(&file, &Db::connect(self.database.url(), 4).await.unwrap()).await
+        daemon(&file, &Db::connect(self.database.url(), 4).await.unwrap(), NEVER).await
     }
 
     /// Opens a pull request whose bug the model reports.
@@ -154,15 +161,29 @@ impl World {
         endings.collect()
     }
 
+    /// Delivers what GitHub has queued twice over and newest first, each time as a new delivery.
+    pub async fn deliver_badly(&self) {
+        let webhooks = self.github.take_webhooks();
+        for webhook in webhooks.iter().chain(&webhooks).rev() {
+            let again = Webhook { delivery: uuid::Uuid::new_v4(), ..webhook.clone() };
+            assert!(self.send(again.request(WEBHOOKS, ACME_SECRET)).await.0.is_success());
+        }
+    }
+
+    /// How many calls GitHub's API has answered.
+    pub fn api_calls(&self) -> usize {
+        self.github.requests(r"^\w+ /(app|repos|api/graphql)").len()
+    }
+
     /// How many times the model was asked to review, as against to verify.
     pub fn readings(&self) -> usize {
         self.model.requests().iter().filter(|request| request.offers("report_findings")).count()
     }
 }
 
-async fn daemon(config: &Path, db: &Db) -> Daemon {
+async fn daemon(config: &Path, db: &Db, progress: Duration) -> Daemon {
     let config = Config::load(config).unwrap();
-    let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
+    let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate(), progress };
     Daemon::new(&config, db, Clients::new(&config, patience).unwrap()).await.unwrap()
 }
 

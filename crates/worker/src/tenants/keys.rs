@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use accounts::mail::{Letter, Outbox};
-use domain::{Failure, KeyId, Outcome, Report, SkipKind};
+use domain::{Failure, KeyId, Report, SkipKind};
 use store::{TenantTx, provider_keys};
 use url::Url;
 
@@ -35,8 +35,8 @@ impl Keys<'_> {
             }
         }
         let has_stopped = results.values().flatten().any(|failure| failure.reason.stops_a_key());
-        let is_missing = matches!(&report.result.outcome, Outcome::Skipped(skip) if skip.reason == SkipKind::NotSetUp);
-        report.keys_page = (has_stopped || is_missing).then(|| self.page.to_string());
+        let is_missing = report.result.outcome.is_skipped_for(SkipKind::NotSetUp);
+        report.remedy_page = (has_stopped || is_missing).then(|| self.page.to_string());
         Ok(())
     }
 

@@ -1,10 +1,11 @@
 //! Decides whether a review is due, runs it, and saves its outcome before anything is posted.
 
+use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
 use domain::{FailureKind, Intent, Ledger, Outcome, Progress, Report, SkipKind, Trigger};
-use pull::{Prepared, Run};
+use pull::{Live, Posts, Prepared, Run};
 use store::calls;
 use store::leases::Release;
 use store::reviews::{self, Review, Stage};
@@ -86,16 +87,19 @@ impl Turn<'_> {
         if tries < TRIES && (outcome.may_pass() || journal.is_broken()) {
             tracing::warn!(tries, cause = outcome.message(), "the review will be tried again");
             let cause = outcome.message().unwrap_or_default().to_owned();
-            progress::save(self.lease, review.id, &Progress::Retrying { cause }).await;
+            let retrying = Progress::Retrying { cause };
+            progress::save(self.lease, review.id, &retrying).await;
+            let mut posts = Posts { updates: take(&mut self.updates), ..self.posts(&review) };
+            self.lease.renew().await?;
+            self.pull.tell_of_retry(&retrying, &review.target.head, &mut posts).await;
             return Ok(Release::Retry(FIRST_RETRY * 3u32.pow(tries - 1)));
         }
         let mut tx = self.lease.begin().await?;
         if let Some(keys) = &self.tenant.keys {
             keys.account_for(&mut tx, &journal.key_results(), &mut report).await?;
         }
-        if matches!(&report.result.outcome, Outcome::Skipped(skip) if skip.reason == SkipKind::NoSubscription)
-        {
-            report.billing_page.clone_from(&self.tenant.billing_page);
+        if report.result.outcome.is_skipped_for(SkipKind::NoSubscription) {
+            report.remedy_page.clone_from(&self.tenant.billing_page);
         }
         review.report = Some(report);
         review.stage = Stage::Publishing;
@@ -175,11 +179,19 @@ impl Turn<'_> {
         let (mut posts, link) = (self.posts(review), self.link(review));
         let overtaken =
             watch::until_overtaken(self.pull, &mut self.inbox, self.wake, prepared, review.trigger);
-        let ((), reviewed) = tokio::join!(
-            self.pull.open_check(review.id, &review.target.head, link.as_deref(), &mut posts),
-            progress.during(prepared.review(run, overtaken)),
-        );
-        (review.check, self.in_doubt) = (posts.check, posts.in_doubt);
+        let live = Live {
+            review: review.id,
+            head: &review.target.head,
+            link: link.as_deref(),
+            progress: progress.subscribe(),
+            pace: self.worker.config.progress_pace,
+        };
+        let lease = self.lease;
+        let may_post = || async { lease.renew().await.is_ok() };
+        let reading = progress.during(Box::pin(prepared.review(run, overtaken)));
+        let reviewed = self.pull.narrate(live, &mut posts, may_post, reading).await;
+        review.check = posts.check;
+        self.remember(posts);
         reviewed
     }
 }

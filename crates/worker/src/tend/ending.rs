@@ -1,5 +1,7 @@
 //! The ways an attempt ends: published, withdrawn, or given up.
 
+use std::mem::take;
+
 use chrono::Utc;
 use domain::{FailureKind, Outcome, Report, Request, ReviewSettings, Sha, Sibling, Trigger};
 use pull::{Posts, Publication, Published};
@@ -18,7 +20,7 @@ impl Turn<'_> {
             return Ok(());
         };
         let siblings = self.siblings(&review.target.head).await?;
-        let mut posts = self.posts(review);
+        let mut posts = Posts { updates: take(&mut self.updates), ..self.posts(review) };
         let link = self.link(review);
         let publication = Publication {
             review: review.id,
@@ -54,11 +56,9 @@ impl Turn<'_> {
         else {
             return self.finish(self.lease.begin().await?).await;
         };
-        let mut posts = self.posts(review);
+        let mut posts = Posts { updates: take(&mut self.updates), ..self.posts(review) };
         self.lease.renew().await?;
-        self.pull
-            .withdraw(review.id, &review.target.head, &mut self.state.ledger, &mut posts)
-            .await?;
+        self.pull.withdraw(review.id, &review.target, &mut self.state.ledger, &mut posts).await?;
         self.remember(posts);
         self.end_as(Outcome::Superseded);
         let mut tx = self.lease.begin().await?;
@@ -119,7 +119,8 @@ impl Turn<'_> {
     }
 
     pub(super) fn posts(&self, review: &Review) -> Posts {
-        Posts { check: review.check, summary: self.state.summary, in_doubt: self.in_doubt }
+        let (summary, in_doubt) = (self.state.summary, self.in_doubt);
+        Posts { check: review.check, summary, in_doubt, ..Posts::default() }
     }
 
     /// Its own transaction, which holds no lock of ours while it takes theirs.
@@ -141,8 +142,9 @@ impl Turn<'_> {
         Ok(all)
     }
 
-    fn remember(&mut self, posts: Posts) {
+    pub(super) fn remember(&mut self, posts: Posts) {
         (self.state.summary, self.in_doubt) = (posts.summary, posts.in_doubt);
+        self.updates = posts.updates;
         if let Some(review) = &mut self.latest {
             review.check = posts.check;
         }

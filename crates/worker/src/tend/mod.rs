@@ -5,6 +5,7 @@
 //! Invariant: a pull request has at most one unfinished attempt, and only the
 //! holder of its lease moves it on.
 
+mod aftermath;
 mod attempt;
 mod commands;
 mod ending;
@@ -15,7 +16,7 @@ mod watch;
 use std::sync::Arc;
 
 use domain::{Request, Trigger};
-use pull::{Pull, PullRequest};
+use pull::{Pull, PullRequest, Updates};
 use store::jobs::TendPull;
 use store::leases::{self, Release};
 use store::pulls::{self, PullState};
@@ -69,6 +70,7 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         wake: &wake,
         inbox: Inbox::new(&lease, &pull, waiting),
         in_doubt: latest.as_ref().is_some_and(|review| review.stage != Stage::Finished),
+        updates: Updates::default(),
         state,
         latest,
     };
@@ -114,6 +116,7 @@ struct Turn<'a> {
     latest: Option<Review>,
     /// An earlier turn may have posted something that it did not live to record.
     in_doubt: bool,
+    updates: Updates,
 }
 
 impl Turn<'_> {
@@ -136,6 +139,7 @@ impl Turn<'_> {
 
     async fn act(&mut self) -> Result<Release, Stop> {
         self.inbox.turn_away_strangers().await?;
+        self.ignore_other_deletions().await?;
         if self.inbox.is_empty() && self.stage() == Stage::Finished {
             return Ok(Release::Done);
         }
@@ -146,12 +150,14 @@ impl Turn<'_> {
         let known = self.state.seen.as_ref().map(|seen| &seen.target);
         let sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
         let now = &sighting.pull_request;
+        self.outdate(now).await?;
         self.note(now).await?;
         if self.stage() != Stage::Finished && !self.is_latest_current(now) {
             self.withdraw().await?;
             return Ok(Release::Done);
         }
         if !now.open {
+            self.close_findings(now).await?;
             self.inbox.finish(|_| true).await?;
             return Ok(Release::Done);
         }
@@ -164,16 +170,17 @@ impl Turn<'_> {
         let prepared = self.pull.prepare(sighting, &self.tenant.setup, likely).await?;
         self.inbox.accept(&prepared.settings).await?;
         self.screen_commands(&prepared).await?;
-        let dismissed = self.dismiss().await?;
+        let current = self.is_latest_current(&prepared.pull_request);
+        let dismissed = self.dismiss().await? | self.take_in_edits(current).await?;
         if let Some(trigger) = self.due(&prepared) {
             return Box::pin(self.attempt(&prepared, trigger)).await;
         }
         self.inbox.finish(is_change).await?;
-        let current = self.is_latest_current(&prepared.pull_request);
         if self.waive(current).await? || (dismissed && current) {
             self.publish().await?;
         }
         self.restate(current).await?;
+        self.answer_for_head(&prepared, current).await?;
         Ok(Release::Done)
     }
 

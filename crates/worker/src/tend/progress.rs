@@ -27,9 +27,13 @@ impl<'a> Reporter<'a> {
         self.latest.send_replace(progress);
     }
 
+    pub fn subscribe(&self) -> watch::Receiver<Progress> {
+        self.latest.subscribe()
+    }
+
     /// Runs `work`, and meanwhile saves the latest of what it tells.
     pub async fn during<T>(&self, work: impl Future<Output = T>) -> T {
-        let mut told = self.latest.subscribe();
+        let mut told = self.subscribe();
         let saving = async {
             loop {
                 tokio::time::sleep(PACE).await;

@@ -62,7 +62,11 @@ impl Hosted {
         );
         let file = testkit::write_workspace_config(folder.path(), &github, &server);
         let config = Config::load(&file).unwrap();
-        let patience = Patience { github: Duration::ZERO, models: llm::Backoff::immediate() };
+        let patience = Patience {
+            github: Duration::ZERO,
+            models: llm::Backoff::immediate(),
+            progress: crate::world::NEVER,
+        };
         let clients = Clients::new(&config, patience).unwrap();
         let keyring: Keyring = Keyring::generate().expose_secret().parse().unwrap();
         let workspace =

@@ -3,12 +3,16 @@
 mod budgets;
 mod commands;
 mod failures;
+mod life;
 mod poll;
 mod posting;
+mod progress;
 mod pushes;
 mod races;
 mod settings;
 mod skips;
+mod story;
+mod verdict;
 mod webhooks;
 
 use serde_json::{Value, json};

@@ -52,7 +52,7 @@ async fn a_bug_gets_one_review_one_summary_and_a_failing_check() {
     <!-- plumbline:summary -->
     ### 1 blocking finding
 
-    Commit `HEAD` · 1 of 2 files read · 1 new, 0 still open, 0 fixed
+    **Tier B** · Commit `HEAD` · 1 of 2 files read · 1 new, 0 still open, 0 fixed
 
     Changes refunds.
 
@@ -92,10 +92,10 @@ async fn a_warm_review_makes_eight_api_calls() {
     let world = World::start().await;
     world.open_clean();
     world.run_jobs().await;
-    let before = world.github.requests("^\\w+ /(app|repos)").len();
+    let before = world.api_calls();
     world.open_buggy();
     world.run_jobs().await;
-    assert_eq!(world.github.requests("^\\w+ /(app|repos)").len() - before, 8);
+    assert_eq!(world.api_calls() - before, 8);
 }
 
 #[tokio::test]

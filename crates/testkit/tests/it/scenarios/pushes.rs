@@ -99,7 +99,15 @@ async fn a_deleted_summary_is_made_again() {
     let world = World::start().await;
     let pr = world.open_buggy();
     world.run_jobs().await;
+    let paid = world.model.requests().len();
     pr.delete_comment(pr.bot_comments()[0].id);
+    world.run_jobs().await;
+    assert!(pr.summary().contains(TITLE));
+    assert_eq!(world.model.requests().len(), paid);
+
+    // With no webhook, the next review notices.
+    pr.delete_comment(pr.bot_comments()[0].id);
+    world.github.take_webhooks();
     pr.comment(FakeGithub::MEMBER, "/review");
     world.run_jobs().await;
     assert!(pr.summary().contains(TITLE));

@@ -1,0 +1,77 @@
+//! What stands on GitHub in our name besides the summary and the check: reviews and threads.
+//!
+//! It rides in the ledger, so that a push with nothing to take back or close costs no call.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::stance::ReviewEvent;
+use crate::{CommentId, Entry, FindingId, Ledger, State, Target};
+
+/// The reason of a dismissal that was made by resolving the finding's thread.
+const RESOLVED: &str = "resolved its thread";
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Told {
+    /// The newest review of ours that the ledger has taken in. A finding that has come back is
+    /// named by an older one too, which says nothing of whether it was shown again.
+    pub last_review: Option<CommentId>,
+    pub stands: Vec<Stand>,
+    /// One for each finding that has been shown inline.
+    pub threads: BTreeMap<FindingId, ThreadNote>,
+}
+
+/// An approval or a change request that we have not taken back.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stand {
+    pub review: CommentId,
+    pub event: ReviewEvent,
+    pub target: Target,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadNote {
+    /// Whether the finding's newest thread still presents it as open.
+    pub open: bool,
+    pub thumbs_up: u32,
+    pub thumbs_down: u32,
+}
+
+impl Ledger {
+    /// Threads that present a finding as open when it no longer is.
+    pub fn threads_to_close(&self) -> Vec<FindingId> {
+        let is_over = |id: &&FindingId| self.open().all(|finding| finding.id != **id);
+        let open = self.told.threads.iter().filter(|(_, note)| note.open);
+        open.map(|(id, _)| id).filter(is_over).cloned().collect()
+    }
+
+    /// The findings that resolving a thread would dismiss, or that undoing it would open again.
+    pub fn hanging_on_threads(&self) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(|entry| match self.told.threads.get(&entry.finding.id) {
+            Some(note) if entry.state == State::Open => note.open && entry.posted,
+            Some(_) => entry.is_resolved() && !entry.trace.gone,
+            None => false,
+        })
+    }
+
+    /// `by` is the writer who has resolved the finding's thread, or `None` if it is open again.
+    pub fn follow_thread(&mut self, id: &FindingId, by: Option<&str>) {
+        if let Some(entry) = self.entries.iter_mut().find(|entry| entry.finding.id == *id) {
+            let dismissed = |by: &str| State::Dismissed { by: by.into(), reason: RESOLVED.into() };
+            entry.state = by.map_or(State::Open, dismissed);
+            self.told.threads.entry(id.clone()).or_default().open = by.is_none();
+        }
+    }
+}
+
+impl Entry {
+    /// Its state as people are told it. They often resolve a thread and then push the fix.
+    pub fn fate(&self) -> &State {
+        if self.is_resolved() && self.trace.gone { &State::Fixed } else { &self.state }
+    }
+
+    fn is_resolved(&self) -> bool {
+        matches!(&self.state, State::Dismissed { reason, .. } if reason == RESOLVED)
+    }
+}
