@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use domain::{Failure, FailureKind, ReviewSettings, Sha, Skip, Target, Trigger};
 use github::{Comparison, PullRequest};
-use repo::{Change, Remote};
+use repo::{Change, Origin, Remote};
 
 use crate::{Pull, Setup, eligibility, is_current, target_of};
 
@@ -82,9 +82,13 @@ impl Pull {
     }
 
     async fn fetch(&self, commits: &[Sha]) -> Result<(), Failure> {
-        let remote = Remote { url: self.repo.git_url().into(), token: self.repo.token().await? };
+        let remote = self.remote().await?;
         let _span = tracing::info_span!(target: "otel", "git fetch");
         Ok(self.mirror.fetch(&remote, commits).await?)
+    }
+
+    async fn remote(&self) -> Result<Remote, Failure> {
+        Ok(Remote { url: self.repo.git_url().into(), token: self.repo.token().await? })
     }
 
     async fn settings(&self, base: &Sha, setup: &Setup) -> Result<ReviewSettings, Failure> {
@@ -122,10 +126,12 @@ impl Prepared<'_> {
     pub(crate) async fn change(&self) -> Result<Change, Failure> {
         let commits = commits(&self.comparison.clone()?, &self.pull_request.head);
         self.pull.fetch(&commits).await?;
-        let mirror = self.pull.mirror.clone();
+        let (mirror, remote) = (self.pull.mirror.clone(), self.pull.remote().await?);
+        let origin =
+            Some(Origin { mirror: mirror.clone(), remote, merge_base: commits[1].clone() });
         blocking(move || {
             let [base, merge_base, head] = commits.map(|commit| mirror.tree(&commit));
-            Ok(Change::between(base?, merge_base?, head?)?)
+            Ok(Change { origin, ..Change::between(base?, merge_base?, head?)? })
         })
         .await
     }

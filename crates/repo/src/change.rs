@@ -14,7 +14,7 @@ use gix::objs::TreeRefIter;
 use gix::objs::tree::EntryMode;
 
 use crate::objects::{HASH, Reader};
-use crate::{EntryKind, Error, Result, Tree, renames};
+use crate::{EntryKind, Error, Origin, Result, Tree, renames};
 
 pub const MAX_FILES: usize = 10_000;
 /// A rename is first seen as two paths.
@@ -32,6 +32,8 @@ pub struct Change {
     pub head: Tree,
     /// Sorted by path.
     pub files: Vec<ChangedFile>,
+    /// For a change in a mirror, which holds no history until it is asked for.
+    pub origin: Option<Origin>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -79,7 +81,7 @@ impl Change {
             return Err(Error::TooManyFiles);
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { base, merge_base, head, files })
+        Ok(Self { base, merge_base, head, files, origin: None })
     }
 }
 

@@ -11,6 +11,7 @@ mod change;
 mod diff;
 mod error;
 mod git;
+mod history;
 mod local;
 mod mirror;
 mod objects;
@@ -24,8 +25,9 @@ pub use attributes::Attributes;
 pub use change::{Change, ChangeKind, ChangedFile, MAX_FILES};
 pub use diff::{Diff, Hunk, Line, LineKind, MAX_DIFF_BYTES};
 pub use error::{Error, Result};
+pub use history::{Edit, History, HistoryEnd, Reach};
 pub use local::Local;
-pub use mirror::{Mirror, Mirrors, Remote};
+pub use mirror::{Mirror, Mirrors, Origin, Remote};
 pub use search::{Hit, Search};
 pub use symbols::{
     Family, Index, Lines, Listed, Mention, Outline, Parsed, Role, Sign, Symbol, SymbolKind, Word,

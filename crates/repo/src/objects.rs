@@ -74,7 +74,11 @@ pub(crate) struct Reader(pub gix::odb::HandleArc);
 
 impl Reader {
     pub fn has(&self, sha: &Sha) -> bool {
-        object_id(sha).is_ok_and(|id| self.0.exists(&id))
+        object_id(sha).is_ok_and(|id| self.holds(id))
+    }
+
+    pub fn holds(&self, id: ObjectId) -> bool {
+        self.0.exists(&id)
     }
 
     pub fn tree_of(&self, commit: &Sha) -> Result<ObjectId> {

@@ -12,7 +12,7 @@ use gix::objs::tree::{EntryMode, EntryRef};
 use parking_lot::Mutex;
 
 use crate::attributes::Rules;
-use crate::objects::Objects;
+use crate::objects::{Objects, object_id};
 use crate::{Result, text};
 
 /// The largest file that is read or searched.
@@ -23,6 +23,8 @@ pub const MAX_READ_BYTES: u64 = 1 << 20;
 pub struct Tree {
     pub(crate) objects: Arc<Objects>,
     pub(crate) id: ObjectId,
+    /// `None` for a snapshot.
+    pub(crate) commit: Option<ObjectId>,
     pub(crate) rules: Arc<Mutex<Rules>>,
 }
 
@@ -57,11 +59,12 @@ pub enum EntryKind {
 
 impl Tree {
     pub(crate) fn new(objects: &Arc<Objects>, id: ObjectId) -> Self {
-        Self { objects: objects.clone(), id, rules: Arc::default() }
+        Self { objects: objects.clone(), id, commit: None, rules: Arc::default() }
     }
 
     pub(crate) fn of_commit(objects: &Arc<Objects>, commit: &Sha) -> Result<Self> {
-        Ok(Self::new(objects, objects.reader().tree_of(commit)?))
+        let tree = Self::new(objects, objects.reader().tree_of(commit)?);
+        Ok(Self { commit: Some(object_id(commit)?), ..tree })
     }
 
     /// `None` when nothing is at the path, or a folder is.

@@ -83,6 +83,11 @@ impl Code {
         files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|at| &files[at])
     }
 
+    /// What a file was called before the change.
+    pub fn old_path<'a>(&'a self, path: &'a str) -> &'a str {
+        self.changed(path).and_then(|file| file.old_path.as_deref()).unwrap_or(path)
+    }
+
     /// A changed file, or any other in the head, unless it is barred. Blocks.
     pub fn source(&self, path: &str) -> repo::Result<Option<Arc<Source>>> {
         if self.barred(path).is_some() {

@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use repo::{Parsed, Symbol, SymbolKind, same_name};
 
-use super::leads::{Lead, Shape, is_capital};
-use super::scope::{file_name, folders, stem};
+use super::leads::{Lead, Shape, is_capital, is_compound, is_keyword, is_self};
+use super::scope::{file_name, folders, is_test, stem};
 use super::snippet::{Snippet, Why, definition};
 use super::trail::{Opened, Spread, Step};
 
@@ -68,7 +68,9 @@ fn fit(step: &Step, lead: &Lead, opened: &Opened, symbol: &Symbol) -> f32 {
     if is_touched && lead.shape == Shape::Touched {
         return 0.0;
     }
-    opened.affinity * fit_of_kind(lead, symbol) * fit_of_owner(step, lead, opened, symbol)
+    // Code does not call its tests.
+    let share = if is_test(&opened.file.path) && !is_test(&seed.file.path) { 0.3 } else { 1.0 };
+    share * opened.affinity * fit_of_kind(lead, symbol) * fit_of_owner(step, lead, opened, symbol)
 }
 
 fn fit_of_kind(lead: &Lead, symbol: &Symbol) -> f32 {
@@ -78,13 +80,15 @@ fn fit_of_kind(lead: &Lead, symbol: &Symbol) -> f32 {
         return match (lead.shape, symbol.kind) {
             (Shape::Local | Shape::Outer | Shape::Field, Type) => 0.6,
             (Shape::Key | Shape::Field | Shape::Outer, Value) => 0.4,
+            (Shape::Local, Value) if is_compound(&lead.name) => 0.4,
             _ => 0.0,
         };
     }
     match (lead.shape, symbol.kind) {
         (_, Scope) => 0.1,
-        (Shape::Local, _) => 0.25,
-        (Shape::Method | Shape::Function, Value) => 0.4,
+        (Shape::Local, _) if symbol.owner.is_empty() => 0.1,
+        (Shape::Local, _) => 0.4,
+        (Shape::Method | Shape::Function | Shape::Touched, Value) => 0.25,
         (Shape::Outer | Shape::Field | Shape::Key, Function) => 0.8,
         _ => 1.0,
     }
@@ -104,11 +108,20 @@ fn fit_of_owner(step: &Step, lead: &Lead, opened: &Opened, symbol: &Symbol) -> f
             () => 0.15,
         };
     }
+    // A value called `url` is at hand, and this is a member of `Url`.
+    let is_at_hand = || !owner.is_empty() && seed.leads.iter().any(|it| same_name(&it.name, owner));
     if lead.is_unqualified() || lead.shape == Shape::Local {
         return match () {
+            () if is_own
+                && is_self(qualifier)
+                && !matches!(qualifier, "super" | "parent" | "base") =>
+            {
+                9.0
+            }
             () if is_own => 3.0,
             () if is_inherited => 2.5,
             () if symbol.kind == SymbolKind::Type || owner.is_empty() => 1.5,
+            () if is_at_hand() => 1.5,
             () if is_capital(&lead.name) || is_known => 0.7,
             () => 0.4,
         };
@@ -120,11 +133,13 @@ fn fit_of_owner(step: &Step, lead: &Lead, opened: &Opened, symbol: &Symbol) -> f
         () if is_named(stem(path)) || (owner.is_empty() && is_named(folder)) => 2.5,
         // Another type's, such as `Object.keys`.
         () if is_capital(qualifier) && !is_capital(&lead.name) => 0.15,
+        () if qualifier.len() > 1 && is_keyword(qualifier) => 0.1,
         () if qualifier.len() > 2 && owner.to_lowercase().contains(&qualifier.to_lowercase()) => {
             2.0
         }
         () if owner.is_empty() && symbol.kind != SymbolKind::Type => 0.4,
-        () if is_known => 1.2,
+        () if is_at_hand() => 1.5,
+        () if is_known => 1.1,
         () => 0.8,
     }
 }

@@ -10,20 +10,24 @@
 mod definitions;
 mod leads;
 mod library;
+mod onward;
+mod place;
 mod reliance;
 mod scope;
 mod seed;
 mod show;
 mod snippet;
 mod trail;
+mod undone;
 mod uses;
 
 use repo::Hunk;
 
 use self::library::Library;
 pub use self::reliance::{Definition, definition_hash};
-pub use self::scope::{Scope, is_test};
+pub use self::scope::{Scope, index_of_code, is_test};
 use self::seed::Seed;
+pub use self::snippet::own_lines;
 use crate::code::Code;
 use crate::plan::Group;
 
@@ -98,6 +102,7 @@ pub fn gather(code: &Code, files: &[Changed], budget: usize) -> repo::Result<Con
         }
         None => vec![Vec::new(); file.hunks.len()],
     });
-    let text = show::show(snippets, files, budget);
+    let undone = if budget > 0 { undone::fixes(code, files, budget / 3) } else { String::new() };
+    let text = show::show(snippets, files, budget - undone.len()) + &undone;
     Ok(Context { text, relied_on: relied_on.collect() })
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
-use repo::{Blob, Family, Index, Listed, words};
+use repo::{Blob, Family, Index, words};
 
 use crate::code::Code;
 
@@ -31,28 +31,44 @@ impl Scope {
         if let Some(index) = shared.upgrade() {
             return Ok(index);
         }
-        let index = Arc::new(code.change.head.index(nearest(code)?, MAX_BYTES)?);
+        let changed = changed_source(code);
+        let (kin, names) = (Kin::of(&changed), names_in(code, &changed)?);
+        let index = Arc::new(nearest(code, &names, |path| kin.includes(path))?.0);
         *shared = Arc::downgrade(&index);
         Ok(index)
     }
 }
 
-fn nearest(code: &Code) -> repo::Result<Vec<Listed>> {
+/// An index of source in every language, in which files called one of `names` have a place, and
+/// whether it covers the repository.
+pub fn index_of_code(code: &Code, names: &[&str]) -> repo::Result<(Index, bool)> {
+    let (kin, names) = (Kin::of(&changed_source(code)), names.iter().map(|&it| it.to_owned()));
+    let is_code =
+        |path: &str| matches!(Family::of(path), Some(Family::Code(_))) || kin.includes(path);
+    nearest(code, &names.collect(), is_code)
+}
+
+fn changed_source(code: &Code) -> Vec<&str> {
     let changed = code.change.files.iter().map(|file| file.path.as_str());
-    let changed: Vec<_> =
-        changed.filter(|path| !Family::is_prose(path) && code.barred(path).is_none()).collect();
-    let kin = Kin::of(&changed);
+    changed.filter(|path| !Family::is_prose(path) && code.barred(path).is_none()).collect()
+}
+
+/// An index of the wanted files, and whether it holds them all.
+fn nearest(
+    code: &Code,
+    names: &HashSet<String>,
+    is_wanted: impl Fn(&str) -> bool,
+) -> repo::Result<(Index, bool)> {
     let mut files = code.change.head.files(|path| match path.strip_suffix('/') {
         Some(folder) => !FOREIGN_FOLDERS.contains(&path) && file_name(folder) != "node_modules",
-        None => kin.includes(path),
+        None => is_wanted(path),
     })?;
 
-    let homes: BTreeSet<_> = changed.iter().flat_map(|path| folders(path)).collect();
+    let homes: BTreeSet<_> = changed_source(code).into_iter().flat_map(folders).collect();
     files.sort_by_cached_key(|file| {
         let shared = folders(&file.path).take_while(|folder| homes.contains(folder)).count();
         (Reverse(shared), folders(&file.path).count())
     });
-    let names = names_in(code, &changed)?;
     let (mut namesakes, mut named, mut others) = (HashMap::new(), Vec::new(), Vec::new());
     for file in files {
         let is_named = names.get(stem(&file.path)).is_some_and(|name| {
@@ -60,8 +76,12 @@ fn nearest(code: &Code) -> repo::Result<Vec<Listed>> {
         });
         if is_named { &mut named } else { &mut others }.push(file);
     }
-    let open = named.into_iter().chain(others).filter(|file| code.barred(&file.path).is_none());
-    Ok(open.take(MAX_FILES).collect())
+    let mut open = named.into_iter().chain(others).filter(|it| code.barred(&it.path).is_none());
+    let files: Vec<_> = open.by_ref().take(MAX_FILES).collect();
+    let wanted = files.len() + usize::from(open.next().is_some());
+    let index = code.change.head.index(files, MAX_BYTES)?;
+    let is_whole = index.file_count() == wanted;
+    Ok((index, is_whole))
 }
 
 fn names_in(code: &Code, paths: &[&str]) -> repo::Result<HashSet<String>> {

@@ -3,27 +3,21 @@
 //! Removed lines count as much as added ones: what a change stops doing is where a diff alone
 //! tells the least.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-use repo::{Family, Hunk, Line, LineKind, Lines, Parsed, Role, Sign, Symbol, SymbolKind, words};
+use repo::{Family, Hunk, Line, LineKind, Parsed, Symbol, SymbolKind, Word, words};
 
 use super::Changed;
 use super::leads::{Lead, Leads, Shape, is_keyword};
 use super::library::Library;
-use super::snippet::{Snippet, Why, definition, function_at, within};
+use super::place::{Place, locals_of};
+use super::snippet::{Snippet, Why, function_at};
 
-/// The weight of a name that a hunk adds or removes is 1. These are for the other names: on a
-/// changed line, on a line that shares a variable with one, in the hunk, and in its function.
+/// The weight of a name that a hunk adds or removes is 1. These are for its other names: on a
+/// changed line or under a changed condition, and elsewhere in the hunk.
 const KEPT: f32 = 0.7;
-const LINKED: f32 = 0.45;
-const NEAR: f32 = 0.35;
-const FAR: f32 = 0.15;
-/// How much of an enclosing function is shown, to either side of a hunk, in steps of less worth.
-const RINGS: [(u32, f32); 3] = [(12, 1.0), (35, 0.55), (80, 0.25)];
-/// How far from a hunk its function is read for names.
-const MAX_REACH: u32 = 150;
-const MAX_LINKED_LINES: usize = 12;
+const NEAR: f32 = 0.28;
 
 pub struct Seed<'a> {
     /// As it is in the head, or as it was if it is deleted.
@@ -40,16 +34,6 @@ pub struct Seed<'a> {
     pub leads: Vec<Lead>,
 }
 
-/// The part of a hunk that lies in one definition, or in none.
-pub struct Place {
-    pub hunk: usize,
-    pub symbol: Option<Symbol>,
-    /// From its first changed line to its last, in the head.
-    lines: Lines,
-    /// The bare words on those lines.
-    variables: HashSet<String>,
-}
-
 impl<'a> Seed<'a> {
     /// `None` for a file that is not code.
     pub fn new(library: &Library, changed: Changed<'a>) -> repo::Result<Option<Self>> {
@@ -58,9 +42,8 @@ impl<'a> Seed<'a> {
             return Ok(None);
         }
         let lines = || hunks.iter().flat_map(|hunk| &hunk.lines);
-        let old_path = code.changed(path).and_then(|file| file.old_path.as_deref());
         let old = match lines().any(|line| line.kind == LineKind::Removed) {
-            true => code.change.merge_base.parse(old_path.unwrap_or(path))?.map(Rc::new),
+            true => code.change.merge_base.parse(code.old_path(path))?.map(Rc::new),
             false => None,
         };
         let new = library.open(&[path])?.pop();
@@ -95,16 +78,20 @@ impl<'a> Seed<'a> {
             .collect()
     }
 
-    /// Whether a line of the head is shown in the diff.
+    /// Whether a line of the head is in the diff, or so near that it is shown in any case.
     pub fn shows(&self, file: &Parsed, line: u32) -> bool {
         let hunk = self.hunks.get(self.hunks.partition_point(|hunk| hunk.new.end <= line));
-        file.path == self.file.path && hunk.is_some_and(|hunk| hunk.new.contains(&line))
+        file.path == self.file.path
+            && (hunk.is_some_and(|hunk| hunk.new.contains(&line))
+                || self.places.iter().any(|place| place.is_near(line)))
     }
 
     fn read(&mut self, index: usize, hunk: &Hunk, sides: Sides, leads: &mut Leads) {
         let balance = balance(hunk);
         let mut locals = HashMap::new();
         let mut at = hunk.new.start;
+        // The indentation of a changed line that decides whether those below it run.
+        let mut guard = None;
         for line in &hunk.lines {
             let here = line.new.unwrap_or(at);
             at = line.new.map_or(at, |number| number + 1);
@@ -117,9 +104,15 @@ impl<'a> Seed<'a> {
                 .entry((line.new.is_some(), function.map(|it| it.line)))
                 .or_insert_with(|| locals_of(file, function, number));
             let is_changed = line.kind != LineKind::Context;
+            let indent = line.text.len() - line.text.trim_start().len();
+            guard = guard.filter(|&guard| indent > guard);
+            if line.kind == LineKind::Added && is_condition(&line.text) {
+                guard = guard.or(Some(indent));
+            }
             let share = if file.outline.is_import(number) { NEAR } else { 1.0 };
             for word in words(&line.text) {
                 let weight = match balance.get(word.text) {
+                    _ if !is_changed && guard.is_some() => KEPT,
                     _ if !is_changed => NEAR,
                     Some(0) => KEPT,
                     _ => 1.0,
@@ -149,18 +142,16 @@ impl<'a> Seed<'a> {
                 namesakes.filter(|it| it.name == symbol.name && it.owner == symbol.owner);
             namesakes.min_by_key(|it| it.line.abs_diff(symbol.line))
         });
-        let (definition, uses) = match kept {
+        let weights = match kept {
             None => (1.0, 1.0),
             Some(_) if line == symbol.line => (0.5, 1.0),
             Some(_) => (0.4, 0.8),
         };
-        let (name, qualifier) = (symbol.name.clone(), symbol.parent().to_owned());
-        leads.add(Lead { name, definition, uses, shape: Shape::Touched, qualifier });
+        leads.add(Lead::new(&symbol.name, Shape::Touched, symbol.parent(), weights));
 
         let owner = if symbol.kind == SymbolKind::Type { &symbol.name } else { symbol.parent() };
         if !owner.is_empty() && self.types.insert(owner.to_owned()) {
-            let (name, qualifier) = (owner.to_owned(), String::new());
-            leads.add(Lead { name, definition: 0.3, uses: 0.3, shape: Shape::Capital, qualifier });
+            leads.add(Lead::new(owner, Shape::Owner, "", (0.25, 0.65)));
             let headers = file.outline.symbols.iter().filter(|it| it.name == owner);
             let headers = headers.filter(|it| it.kind != SymbolKind::Function);
             let names = headers.flat_map(|it| words(file.line(it.line))).map(|word| word.text);
@@ -174,60 +165,10 @@ impl<'a> Seed<'a> {
         let is_new =
             self.places.last().is_none_or(|last| last.hunk != hunk || last.symbol != symbol);
         if is_new {
-            self.places.push(Place {
-                hunk,
-                symbol,
-                lines: Lines::one(at),
-                variables: HashSet::new(),
-            });
+            self.places.push(Place::new(hunk, symbol, at));
         }
         if let Some(place) = self.places.last_mut() {
-            place.lines.end = at;
-            place.variables.extend(variables(&line.text).map(str::to_owned));
-        }
-    }
-}
-
-impl Place {
-    fn function(&self) -> Option<&Symbol> {
-        self.symbol.as_ref().filter(|symbol| symbol.kind == SymbolKind::Function)
-    }
-
-    /// The lines of the function, nearest first, and whether each shares a variable with the change.
-    fn neighbours(&self, file: &Parsed) -> Vec<(u32, bool)> {
-        let Some(function) = self.function() else { return Vec::new() };
-        let lines = within(function.lines, self.lines, MAX_REACH).numbers();
-        let lines =
-            lines.filter(|&line| !self.lines.contains(line) && !file.outline.is_prose(line));
-        let is_linked = |line| variables(file.line(line)).any(|it| self.variables.contains(it));
-        let mut lines: Vec<_> = lines.map(|line| (line, is_linked(line))).collect();
-        lines.sort_by_key(|&(line, _)| {
-            line.abs_diff(self.lines.start).min(line.abs_diff(self.lines.end))
-        });
-        lines
-    }
-
-    fn read_around(&self, file: &Parsed, leads: &mut Leads) {
-        let (locals, mut linked) = (locals_of(file, self.function(), self.lines.start), 0);
-        for (line, is_linked) in self.neighbours(file) {
-            linked += usize::from(is_linked);
-            let weight = if is_linked && linked <= MAX_LINKED_LINES { LINKED } else { FAR };
-            words(file.line(line)).for_each(|it| leads.note(it, weight, locals.contains(it.text)));
-        }
-    }
-
-    fn surroundings(&self, file: &Parsed) -> Vec<(Vec<u32>, f32)> {
-        let ring =
-            |bounds, (reach, worth)| (within(bounds, self.lines, reach).numbers().collect(), worth);
-        match &self.symbol {
-            Some(function) if function.kind == SymbolKind::Function => {
-                let linked = self.neighbours(file).into_iter().filter(|&(_, is_linked)| is_linked);
-                let linked = linked.take(MAX_LINKED_LINES).map(|(line, _)| (vec![line], 0.4));
-                RINGS.map(|step| ring(function.lines, step)).into_iter().chain(linked).collect()
-            }
-            Some(other) => vec![ring(other.lines, (8, 0.6)), (definition(file, other), 0.4)],
-            // Code in a closure, a script or a template.
-            None => vec![ring(Lines { start: 1, end: file.line_count() }, (12, 0.3))],
+            place.extend(at, &line.text);
         }
     }
 }
@@ -254,33 +195,10 @@ fn balance(hunk: &Hunk) -> HashMap<&str, i32> {
     balance
 }
 
-fn variables(line: &str) -> impl Iterator<Item = &str> {
-    let bare = words(line).filter(|word| word.role == Role::Plain && !word.is_called);
-    bare.map(|word| word.text).filter(|name| !is_keyword(name))
-}
-
-/// The bare words near a line that are its function's parameters, or are declared in it.
-pub fn locals_of<'a>(file: &'a Parsed, function: Option<&Symbol>, near: u32) -> HashSet<&'a str> {
-    let Some(function) = function else { return HashSet::new() };
-    let body = within(function.lines, Lines::one(near), MAX_REACH).numbers();
-    let declared = body.flat_map(|line| {
-        let text = file.line(line);
-        let binds =
-            ["for", "catch", "let ", "if let "].iter().any(|it| text.trim().starts_with(it));
-        words(text).filter(move |it| it.is_set || it.sign == Sign::Declared || binds)
-    });
-    let mut locals: HashSet<_> = (declared.chain(words(file.line(function.line))))
-        .filter(|word| word.role == Role::Plain)
-        .map(|word| word.text)
-        .collect();
-    // Java and its like set their own fields by a bare name.
-    let has_bare_fields =
-        matches!(Family::of(&file.path), Some(Family::Code("c" | "cs" | "java" | "swift")));
-    if has_bare_fields {
-        let fields = file.outline.symbols.iter().filter(|it| it.kind == SymbolKind::Value);
-        fields.for_each(|field| _ = locals.remove(field.name.as_str()));
-    }
-    locals
+fn is_condition(line: &str) -> bool {
+    let opens =
+        |word: Word| matches!(word.text, "if" | "elif" | "elsif" | "else" | "unless" | "while");
+    line.contains("= if ") || words(line).take(2).any(opens)
 }
 
 /// The methods that Python calls without naming them.
@@ -290,11 +208,8 @@ fn leads_from_syntax(line: &str) -> impl Iterator<Item = Lead> {
         ("del self[", "__delitem__"),
         (" in self:", "__contains__"),
     ];
-    implied.into_iter().filter(|(sign, _)| line.contains(sign)).map(|(_, name)| Lead {
-        name: name.to_owned(),
-        definition: KEPT,
-        uses: 0.0,
-        shape: Shape::Method,
-        qualifier: "self".to_owned(),
-    })
+    implied
+        .into_iter()
+        .filter(|(sign, _)| line.contains(sign))
+        .map(|(_, name)| Lead::new(name, Shape::Method, "self", (KEPT, 0.0)))
 }

@@ -62,7 +62,7 @@ pub fn show(snippets: Vec<Snippet>, changed: &[Changed], budget: usize) -> Strin
 
 /// Worth, less something for length. A long definition is long for a reason, so not in proportion.
 fn merit(worth: f32, bytes: usize) -> f32 {
-    worth * (USUAL_BYTES / bytes.max(150) as f32).powf(0.3)
+    worth * (USUAL_BYTES / bytes.max(300) as f32).powf(0.3)
 }
 
 impl<'a> Sheet<'a> {

@@ -5,7 +5,10 @@ use std::rc::Rc;
 use repo::{Lines, Parsed, Symbol, SymbolKind};
 
 /// A longer definition is shown by its opening.
-const MAX_DEFINITION_LINES: usize = 45;
+const MAX_FUNCTION_LINES: usize = 50;
+const MAX_TYPE_LINES: usize = 30;
+/// Where a long definition keeps its comments, since they tend to say what it is for.
+const OPENING_LINES: u32 = 10;
 /// A longer comment above a definition is left out.
 const MAX_DOC_LINES: usize = 5;
 /// A function this short is shown whole for one of its lines.
@@ -40,10 +43,12 @@ pub fn definition(file: &Parsed, symbol: &Symbol) -> Vec<u32> {
     lines.reverse();
     let own = own_lines(file, symbol).filter(|&line| !file.line(line).trim().is_empty());
     let mut own: Vec<_> = own.collect();
-    if own.len() > MAX_DEFINITION_LINES {
-        own.retain(|&line| !file.outline.is_prose(line));
+    let limit =
+        if symbol.kind == SymbolKind::Function { MAX_FUNCTION_LINES } else { MAX_TYPE_LINES };
+    if own.len() > limit {
+        own.retain(|&line| line < symbol.line + OPENING_LINES || !file.outline.is_prose(line));
     }
-    lines.extend(own.into_iter().take(MAX_DEFINITION_LINES));
+    lines.extend(own.into_iter().take(limit));
     lines
 }
 
@@ -79,7 +84,7 @@ pub fn window(file: &Parsed, line: u32) -> Lines {
         None => match file.outline.enclosing(line) {
             Some(value) if value.kind == SymbolKind::Value => (value.lines, REACH),
             Some(other) => (other.lines, REACH / 2),
-            None => (Lines { start: 1, end: file.line_count() }, REACH),
+            None => (Lines { start: 1, end: file.line_count() }, REACH - 2),
         },
     };
     within(bounds, Lines::one(line), reach)

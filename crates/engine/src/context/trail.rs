@@ -6,24 +6,22 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
-use repo::{Index, Mention, Parsed, Sign, Symbol, SymbolKind, words};
+use repo::{Index, Mention, Parsed, Sign, words};
 
 use super::definitions::{self, Named};
-use super::leads::{Lead, Leads, Shape};
+use super::leads::{Lead, Shape};
 use super::library::Library;
 use super::scope::{Kin, file_name, folders, is_test, stem};
-use super::seed::{Seed, locals_of};
-use super::snippet::{Snippet, Why, function_at};
-use super::uses;
+use super::seed::Seed;
+use super::snippet::Snippet;
+use super::{onward, uses};
 
 /// How many files are opened at each step, for all of a group's trails together.
 const FILES: [usize; 2] = [28, 12];
 const MIN_FILES: usize = 4;
 const BYTES_A_FILE: usize = 40 << 10;
 /// How many of the first step's finds are followed further.
-const FOLLOWED: usize = 10;
-/// The share of a find's worth that passes to the names in it.
-const ONWARD: f32 = 0.5;
+const FOLLOWED: usize = 14;
 
 pub struct Found {
     pub snippets: Vec<Snippet>,
@@ -87,7 +85,7 @@ pub fn follow(library: &Library, seed: &Seed, trails: usize) -> repo::Result<Fou
     snippets.sort_by(|a, b| b.worth.total_cmp(&a.worth));
 
     let followed = &snippets[..snippets.len().min(FOLLOWED)];
-    let leads = onward(seed, followed);
+    let leads = onward::leads(seed, followed);
     let from: Vec<_> = followed.iter().map(|snippet| snippet.file.path.as_str()).collect();
     let second = trail.step(&leads, FILES[1], &from)?;
     snippets
@@ -185,41 +183,9 @@ impl<'a> Spread<'a> {
         // In a handful of files, no name is yet known to be common.
         let files = (files + 20) as f32;
         let rarity = (files / mentions.len().max(1) as f32).ln() / files.ln();
-        let sign = if lead.shape == Shape::Field { Sign::Declared } else { Sign::Defined };
+        let is_function = matches!(lead.shape, Shape::Method | Shape::Function | Shape::Touched);
+        let sign = if is_function { Sign::Defined } else { Sign::Declared };
         let definers = mentions.iter().filter(|mention| mention.sign >= sign).count();
         Self { lead, rarity, definers, mentions }
     }
-}
-
-/// The names in the best finds: what a callee calls, and who calls a caller.
-fn onward(seed: &Seed, finds: &[Snippet]) -> Vec<Lead> {
-    let mut leads = Leads::default();
-    for Snippet { file, lines, worth, why } in finds {
-        let code = || lines.iter().copied().filter(|&line| !file.outline.is_prose(line));
-        // A short definition means little without what it names.
-        let weight = worth * ONWARD * (4.0 / code().count() as f32).powf(0.3).min(1.2);
-        let function = code().next_back().and_then(|line| function_at(file, line));
-        let locals = locals_of(file, function, lines.first().copied().unwrap_or(1));
-        for line in code() {
-            let weight = match why {
-                Why::Uses(name) if file.line(line).contains(name) => worth * ONWARD * 1.4,
-                Why::Uses(_) => weight / 2.0,
-                _ => weight,
-            };
-            words(file.line(line)).for_each(|it| leads.note(it, weight, locals.contains(it.text)));
-        }
-        if let (Why::Uses(_), Some(Symbol { name, kind: SymbolKind::Function, .. })) =
-            (why, function)
-        {
-            let (name, qualifier) = (name.clone(), String::new());
-            let uses = worth * ONWARD * 1.4;
-            leads.add(Lead { name, definition: 0.0, uses, shape: Shape::Function, qualifier });
-        }
-    }
-    let mut leads = leads.ranked();
-    leads.retain(|lead| {
-        let known = seed.leads.iter().find(|known| known.name == lead.name);
-        lead.shape != Shape::Local && known.is_none_or(|known| known.weight() < lead.weight())
-    });
-    leads
 }

@@ -1,6 +1,7 @@
 //! The engine through its public API, on real git and a scripted model.
 
 mod anchors;
+mod context;
 mod failures;
 mod files;
 mod hiding;

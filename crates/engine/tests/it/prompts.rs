@@ -90,5 +90,5 @@ async fn every_schema_is_one_that_all_providers_accept() {
 
     let requests = pr.model.requests();
     let tools = requests.iter().flat_map(|request| request.body["tools"].as_array().unwrap());
-    assert_eq!(tools.inspect(|tool| check(&tool["function"]["parameters"])).count(), 8);
+    assert_eq!(tools.inspect(|tool| check(&tool["function"]["parameters"])).count(), 18);
 }

@@ -93,7 +93,7 @@ impl Mirror {
         if missing.is_empty() {
             return Ok(());
         }
-        remote.transfer(&run, &missing, &tips).await?;
+        remote.transfer(&run, &missing, &tips, 1).await?;
 
         let mirror = self.clone();
         let crowded = blocking(move || {

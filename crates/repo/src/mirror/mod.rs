@@ -2,6 +2,7 @@
 //!
 //! Invariant: a sweep never removes a mirror that this or another process is using.
 
+mod deepen;
 mod fetch;
 mod folder;
 mod lease;
@@ -17,6 +18,8 @@ use domain::{OrgId, RepoId, Sha};
 use parking_lot::Mutex;
 pub use transfer::Remote;
 
+pub(crate) use self::deepen::DEEPENED;
+pub use self::deepen::Origin;
 use self::fetch::Queue;
 use self::folder::Folder;
 use crate::git::blocking;
@@ -41,6 +44,8 @@ struct Shared {
     dir: PathBuf,
     folder: Mutex<Option<Folder>>,
     queue: Queue,
+    /// The commit whose history was fetched last.
+    deepened: tokio::sync::Mutex<Option<Sha>>,
 }
 
 impl Mirrors {
@@ -62,6 +67,7 @@ impl Mirrors {
             dir: dir.clone(),
             folder: Mutex::default(),
             queue: Queue::default(),
+            deepened: Default::default(),
         });
         live.insert(dir, Arc::downgrade(&shared));
         Mirror(shared)

@@ -34,8 +34,14 @@ pub struct Remote {
 }
 
 impl Remote {
-    /// Brings `wanted` without history, less whatever `tips` already hold.
-    pub(super) async fn transfer(&self, run: &Run, wanted: &[Sha], tips: &[Sha]) -> Result<()> {
+    /// Brings `depth` generations of `wanted`, less whatever `tips` already hold.
+    pub(super) async fn transfer(
+        &self,
+        run: &Run,
+        wanted: &[Sha],
+        tips: &[Sha],
+        depth: usize,
+    ) -> Result<()> {
         let token = self.token.expose_secret();
         let credentials = BASE64_STANDARD.encode(format!("x-access-token:{token}"));
         let answer = run
@@ -51,7 +57,13 @@ impl Remote {
             // A pack appears whole or not at all; loose objects come one by one.
             .config("fetch.unpackLimit", "1")
             .config("pack.writeReverseIndex", "false")
-            .args(["fetch", "--quiet", "--depth=1", "--no-tags", "--no-write-fetch-head"])
+            .args([
+                "fetch",
+                "--quiet",
+                &format!("--depth={depth}"),
+                "--no-tags",
+                "--no-write-fetch-head",
+            ])
             .args(["--no-auto-maintenance", "--no-recurse-submodules"])
             .args(tips.iter().map(|tip| format!("--negotiation-tip={tip}")))
             .args(["--", &self.url])

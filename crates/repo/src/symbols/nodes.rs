@@ -84,7 +84,10 @@ pub(super) fn name_of(definition: Node) -> Option<Name> {
         if is_name(node) {
             return Some(Name { node, scope });
         }
-        scope = node.child_by_field_name("scope").and_then(innermost).or(scope);
+        let object = || {
+            std::iter::successors(Some(node), |it| it.child_by_field_name("object")).skip(1).last()
+        };
+        scope = node.child_by_field_name("scope").or_else(object).and_then(innermost).or(scope);
         node = step(node)?;
     }
     None

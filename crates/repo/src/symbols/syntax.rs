@@ -122,11 +122,18 @@ impl Builder<'_> {
         }
         let wrapper = ancestors.last().filter(|parent| nodes::wraps(parent));
         let start = lines_of(*wrapper.unwrap_or(&node)).start;
-        let lines = Lines { start, ..lines_of(node) };
+        let lines = Lines { start, end: lines_of(node).end.max(self.end_of_macro(node)) };
         let symbol = Symbol { name, owner, kind, lines, line: lines_of(named).start };
         let is_body = kind == SymbolKind::Function;
         self.open.push(Open { depth: ancestors.len(), name: symbol.qualified(), is_body });
         self.outline.symbols.push(symbol);
+    }
+
+    /// The grammars end a C macro at the first comment in it.
+    fn end_of_macro(&self, node: Node) -> u32 {
+        let text = self.text.get(node.start_byte()..).filter(|text| text.starts_with('#'));
+        let continued = text.unwrap_or_default().lines().take_while(|line| line.ends_with('\\'));
+        lines_of(node).start + continued.count() as u32
     }
 
     fn owner(&self) -> String {

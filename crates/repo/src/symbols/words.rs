@@ -12,6 +12,8 @@ pub struct Word<'a> {
     pub is_called: bool,
     /// It is given a value.
     pub is_set: bool,
+    /// It is followed by one of its members.
+    pub is_qualifier: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -53,6 +55,8 @@ pub(super) fn folded(name: &str) -> impl Iterator<Item = u8> {
 
 /// `code` has no indentation.
 pub(super) fn is_comment(code: &str) -> bool {
+    let is_directive =
+        || code.strip_prefix('#').is_some_and(|it| it.trim_ascii_start().starts_with("define "));
     matches!(
         code.as_bytes(),
         [b'/', b'/' | b'*', ..]
@@ -60,7 +64,7 @@ pub(super) fn is_comment(code: &str) -> bool {
             | [b'*', b' ' | b'/', ..]
             | [b'#', b' ' | b'#', ..]
             | [b'-', b'-', b' ', ..]
-    )
+    ) && !is_directive()
 }
 
 struct Words<'a> {
@@ -123,6 +127,8 @@ impl<'a> Words<'a> {
             (_, Some(quote)) if gap.ends_with(&[quote]) && after.starts_with(&[quote]) => Role::Key,
             ([.., b'{' | b'$'], Some(_)) => Role::Plain,
             (_, Some(_)) => Role::Text,
+            // A lifetime.
+            ([.., b'\''], None) => Role::Text,
             ([.., b'.', b'.'], _) => Role::Plain,
             ([.., b'.' | b'@'] | [.., b'-', b'>'] | [.., b':', b':'], _) => Role::Member(""),
             ([.., b' ' | b'[' | b'(', b':'], _) => Role::Key,
@@ -136,7 +142,8 @@ impl<'a> Words<'a> {
             _ => false,
         };
         let sign = if self.quote.is_some() { Sign::Used } else { self.sign(gap, text, next) };
-        Word { text, role, sign, is_called, is_set }
+        let is_qualifier = matches!(after, [b'.', ..] | [b':', b':', ..]);
+        Word { text, role, sign, is_called, is_set, is_qualifier }
     }
 
     fn sign(&self, gap: &[u8], text: &str, next: &[u8]) -> Sign {

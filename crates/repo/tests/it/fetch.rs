@@ -5,7 +5,7 @@ use std::slice::from_ref;
 use axum::http::StatusCode;
 use domain::Sha;
 use futures::future::join_all;
-use repo::{Change, Error, Remote};
+use repo::{Change, Error, History, HistoryEnd, Origin, Reach, Remote};
 
 use crate::server::{Server, TOKEN, noise, text_at};
 use crate::{edits, files_under, listing};
@@ -163,4 +163,33 @@ async fn a_mirror_that_lost_its_packs_fetches_them_again() {
 
     server.mirror().fetch(&server.remote, &commits[1..]).await.unwrap();
     assert_eq!(text_at(&server.mirror(), &commits[1], "n"), "2");
+}
+
+#[tokio::test]
+async fn history_is_fetched_only_when_asked_for_and_later_fetches_still_work() {
+    let server = Server::start().await;
+    let git = &server.git;
+    git.write("a.rs", "zero\n").commit("ancient");
+    git.write("a.rs", "one\n").commit("the fix");
+    let merge_base = git.write("b.rs", "other\n").commit("elsewhere");
+    let mirror = server.mirror();
+    mirror.fetch(&server.remote, from_ref(&merge_base)).await.unwrap();
+    let tree = mirror.tree(&merge_base).unwrap();
+    let origin = Some(Origin { mirror: mirror.clone(), remote: server.remote.clone(), merge_base });
+    let change = Change { origin, ..Change::between(tree.clone(), tree.clone(), tree).unwrap() };
+    let told = || {
+        let history = change.history("a.rs", from_ref(&(1..2)), Reach { commits: 9, edits: 9 });
+        let History { edits, end } = history.unwrap();
+        (edits.into_iter().map(|edit| edit.message).collect::<String>(), end)
+    };
+    assert_eq!(told(), (String::new(), HistoryEnd::Missing));
+
+    server.take_traffic();
+    join_all([change.deepen(), change.deepen()]).await.into_iter().for_each(Result::unwrap);
+    assert_eq!(server.take_traffic().runs, 1);
+    assert_eq!(told(), ("the fix\nancient\n".to_owned(), HistoryEnd::Start));
+
+    let next = git.write("a.rs", "two\n").commit("push");
+    mirror.fetch(&server.remote, from_ref(&next)).await.unwrap();
+    assert_eq!(text_at(&mirror, &next, "a.rs"), "two\n");
 }

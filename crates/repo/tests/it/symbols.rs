@@ -20,7 +20,7 @@ const SAMPLES: &[(&str, &str, &str)] = &[
     (
         "a.js",
         "var MAX = 1\nCart.prototype.total = function () {\n  var n = 1\n}\nit('adds', () => { const m = 1 })\nexport function Row() { return <tr/> }\n",
-        "Value MAX 1-1, Function total 2-4, Function Row 6-6",
+        "Value MAX 1-1, Function Cart.total 2-4, Function Row 6-6",
     ),
     (
         "a.py",

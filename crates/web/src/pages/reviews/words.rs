@@ -86,6 +86,11 @@ pub fn lookup(tool: &str) -> &str {
         "read_file" => "Read",
         "list_files" => "Listed",
         "search" => "Searched for",
+        "outline" => "Outlined",
+        "definition" => "Looked up",
+        "references" => "Looked for uses of",
+        "impact" => "Traced what depends on",
+        "history" => "Read the history of",
         other => other,
     }
 }

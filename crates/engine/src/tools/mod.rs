@@ -3,6 +3,9 @@
 //! Invariant: they read git objects and nothing else, their output is bounded and says when it
 //! was cut, and a barred file is refused before it is looked up.
 
+mod history;
+mod symbols;
+
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -56,36 +59,56 @@ impl Toolbox for Tools {
             description: description.to_owned(),
             schema: object_schema(fields.iter().map(|&(name, kind)| (name, json!({"type": kind})))),
         };
-        let path = ("path", "string");
+        let (path, name) = (("path", "string"), ("name", "string"));
+        let (start, before) = (("start_line", "integer"), ("before", "boolean"));
         vec![
             tool(
                 "read_file",
                 "Reads a file as it is after the change, or before it.",
-                &[path, ("start_line", "integer"), ("before", "boolean")],
+                &[path, start, before],
             ),
             tool("list_files", "Lists a folder. The root is '.'.", &[path]),
             tool("search", "Finds lines by regex under a path.", &[("pattern", "string"), path]),
+            tool("outline", "Lists a file's definitions.", &[path]),
+            tool("definition", "Shows a name's or Type.name's definition.", &[name]),
+            tool("references", "Lists a name's uses.", &[name]),
+            tool("impact", "Lists what depends on a name, transitively.", &[name]),
+            tool(
+                "history",
+                "Shows the commits behind lines: why was removed code there?",
+                &[path, start, ("end_line", "integer"), before],
+            ),
         ]
     }
 
     async fn call(&self, name: &str, arguments: Value) -> Output {
+        let path = tidy_path(text_of(&arguments, "path").unwrap_or_default());
         let (run, subject): (fn(&Code, &str, &Value) -> Output, _) = match name {
             "read_file" => (read_file, "path"),
             "list_files" => (list_files, "path"),
             "search" => (search, "pattern"),
+            "outline" => (symbols::outline, "path"),
+            "definition" => (symbols::definition, "name"),
+            "references" => (symbols::references, "name"),
+            "impact" => (symbols::impact, "name"),
+            "history" => {
+                self.record(name, Some(&path));
+                return history::history(&self.code, &path, &arguments).await;
+            }
             _ => return Err("there is no such tool".to_owned()),
         };
         self.record(name, text_of(&arguments, subject));
-        let path = tidy_path(text_of(&arguments, "path").unwrap_or_default());
         let code = Arc::clone(&self.code);
         blocking(move || Ok(run(&code, &path, &arguments))).await.map_err(|fault| fault.message)?
     }
 }
 
+fn open_to_review(code: &Code, path: &str) -> Result<(), String> {
+    code.barred(path).map_or(Ok(()), |why| Err(format!("that file is not open to review: {why}")))
+}
+
 fn read_file(code: &Code, path: &str, arguments: &Value) -> Output {
-    if let Some(reason) = code.barred(path) {
-        return Err(format!("that file is not open to review: {reason}"));
-    }
+    open_to_review(code, path)?;
     let before = arguments["before"] == true;
     let tree = if before { &code.change.merge_base } else { &code.change.head };
     let text = match tree.read(path).map_err(|error| error.to_string())? {
