@@ -10,7 +10,7 @@ use repo::{Parsed, Symbol, SymbolKind, same_name};
 use super::leads::{Lead, Shape, is_capital, is_compound, is_keyword, is_self};
 use super::scope::{file_name, folders, is_test, stem};
 use super::snippet::{Snippet, Why, definition};
-use super::trail::{Opened, Spread, Step};
+use super::step::{Opened, Spread, Step};
 
 const MAX_MEANINGS: usize = 3;
 
@@ -25,6 +25,10 @@ pub struct Named {
 }
 
 impl Named {
+    pub fn is_plausible(&self) -> bool {
+        self.chance > 0.1 && self.symbol.name == self.lead
+    }
+
     pub fn snippet(&self) -> Snippet {
         let (lines, why) =
             (definition(&self.file, &self.symbol), Why::Defines(self.symbol.name.clone()));
@@ -70,6 +74,9 @@ fn fit(step: &Step, lead: &Lead, opened: &Opened, symbol: &Symbol) -> f32 {
     }
     // Code does not call its tests.
     let share = if is_test(&opened.file.path) && !is_test(&seed.file.path) { 0.3 } else { 1.0 };
+    let is_prototype = symbol.kind == SymbolKind::Value
+        && opened.file.line(symbol.line).contains(&format!("{}(", symbol.name));
+    let share = if is_prototype { share * 0.3 } else { share };
     share * opened.affinity * fit_of_kind(lead, symbol) * fit_of_owner(step, lead, opened, symbol)
 }
 

@@ -11,7 +11,7 @@ const MAX_LEADS: usize = 100;
 const KEYWORDS: &str = "\
     abstract and any as assert async await begin bool boolean break byte case catch char class \
     const continue crate def default defer define do double dyn elif else elsif end endif ensure \
-    enum err except export extends false False final finally float fn for foreach from fun func \
+    enum err Err except export extends false False final finally float fn for foreach from fun func \
     function go goto guard if ifdef ifndef impl implements import in include instanceof int \
     interface internal is let long loop match mod module mut namespace new nil None not null NULL \
     nullptr number Ok or override Override package pass private protected pub public raise range \
@@ -71,6 +71,10 @@ impl Leads {
             *known = lead;
         }
         (known.definition, known.uses, known.is_set) = (definition, uses, is_set);
+    }
+
+    pub fn any(&self, is_wanted: impl Fn(&Lead) -> bool) -> bool {
+        self.0.values().any(is_wanted)
     }
 
     /// The strongest first.

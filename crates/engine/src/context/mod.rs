@@ -17,6 +17,7 @@ mod scope;
 mod seed;
 mod show;
 mod snippet;
+mod step;
 mod trail;
 mod undone;
 mod uses;

@@ -6,7 +6,7 @@ use repo::{Parsed, Role, Word, words};
 use super::leads::{Lead, Leads, Shape, is_compound, is_self};
 use super::place::locals_of;
 use super::seed::Seed;
-use super::snippet::{Snippet, Why, function_at};
+use super::snippet::{Snippet, Why, function_at, is_constructor};
 
 /// The share of a find's worth that passes to the names on its one telling line. A longer
 /// definition explains itself, and passes on less.
@@ -59,8 +59,8 @@ fn from_use(Snippet { file, lines, worth, .. }: &Snippet, name: &str, leads: &mu
             leads.add(Lead { uses, ..lead });
         }
         // With a name such as `get`, there is no telling whose callers they are.
-        if let Some(caller) =
-            function_at(file, line).filter(|it| is_compound(&it.name) || it.name.len() > 6)
+        if let Some(caller) = function_at(file, line)
+            .filter(|it| !is_constructor(it) && (is_compound(&it.name) || it.name.len() > 6))
         {
             leads.add(Lead::new(&caller.name, Shape::Touched, caller.parent(), (0.0, weight)));
         }

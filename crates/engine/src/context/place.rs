@@ -8,13 +8,17 @@ use std::collections::{HashMap, HashSet};
 use repo::{Family, Lines, Parsed, Role, Sign, Symbol, SymbolKind, Word, words};
 
 use super::leads::{Leads, is_keyword};
-use super::snippet::{definition, within};
+use super::snippet::{block, definition, within};
 
-/// The weight of the names on a line that shares a variable with the change, and on any other.
+/// The weight of the names on a line that shares a variable with the change, of a field that the
+/// function sets elsewhere, and of its other names.
 const LINKED: f32 = 0.45;
+const OUTPUT: f32 = 0.25;
 const FAR: f32 = 0.12;
 /// How many lines one variable links.
 const MAX_LINKS: usize = 9;
+/// How much is shown of the statement that a linked line opens.
+const MAX_LINKED_LINES: usize = 6;
 /// How much of a function is shown, to either side of a change, in steps of less worth.
 const RINGS: [(u32, f32); 3] = [(12, 1.0), (35, 0.55), (80, 0.25)];
 /// How far from a change its function is read.
@@ -75,8 +79,17 @@ impl Place {
     pub fn read_around(&self, file: &Parsed, leads: &mut Leads) {
         let locals = locals_of(file, self.function(), self.lines.start);
         for (line, is_linked) in self.neighbours(file) {
-            let weight = if is_linked { LINKED } else { FAR };
-            words(file.line(line)).for_each(|it| leads.note(it, weight, locals.contains(it.text)));
+            for word in words(file.line(line)) {
+                let is_output = word.is_set && matches!(word.role, Role::Member(_));
+                let weight = if is_linked {
+                    LINKED
+                } else if is_output {
+                    OUTPUT
+                } else {
+                    FAR
+                };
+                leads.note(word, weight, locals.contains(word.text));
+            }
         }
     }
 
@@ -87,7 +100,9 @@ impl Place {
         match &self.symbol {
             Some(function) if function.kind == SymbolKind::Function => {
                 let linked = self.neighbours(file).into_iter().filter(|&(_, is_linked)| is_linked);
-                let linked = linked.map(|(line, _)| (vec![line], 0.4));
+                let linked = linked.map(|(line, _)| {
+                    (block(file, line).numbers().take(MAX_LINKED_LINES).collect(), 0.4)
+                });
                 RINGS.map(|step| ring(function.lines, step)).into_iter().chain(linked).collect()
             }
             Some(other) => vec![ring(other.lines, (8, 0.6)), (definition(file, other), 0.4)],

@@ -12,7 +12,7 @@ use super::Changed;
 use super::leads::{Lead, Leads, Shape, is_keyword};
 use super::library::Library;
 use super::place::{Place, locals_of};
-use super::snippet::{Snippet, Why, function_at};
+use super::snippet::{Snippet, Why, function_at, is_constructor};
 
 /// The weight of a name that a hunk adds or removes is 1. These are for its other names: on a
 /// changed line or under a changed condition, and elsewhere in the hunk.
@@ -64,6 +64,10 @@ impl<'a> Seed<'a> {
             seed.read(index, hunk, sides, &mut leads);
         }
         seed.places.iter().for_each(|place| place.read_around(&seed.file, &mut leads));
+        let uses = if leads.any(|lead| seed.is_own_field(lead)) { 0.65 } else { 0.3 };
+        for name in &seed.types {
+            leads.add(Lead::new(name, Shape::Owner, "", (0.25, uses)));
+        }
         seed.leads = leads.ranked();
         Ok(Some(seed))
     }
@@ -84,6 +88,14 @@ impl<'a> Seed<'a> {
         file.path == self.file.path
             && (hunk.is_some_and(|hunk| hunk.new.contains(&line))
                 || self.places.iter().any(|place| place.is_near(line)))
+    }
+
+    /// Whether a lead is a field of the changed type, and stands on a changed line.
+    fn is_own_field(&self, lead: &Lead) -> bool {
+        let mut fields = self.file.outline.symbols.iter().filter(|it| it.kind == SymbolKind::Value);
+        lead.weight() > NEAR * 2.0
+            && ((lead.shape == Shape::Field && lead.is_unqualified())
+                || fields.any(|it| it.name == lead.name && self.types.contains(it.parent())))
     }
 
     fn read(&mut self, index: usize, hunk: &Hunk, sides: Sides, leads: &mut Leads) {
@@ -144,6 +156,8 @@ impl<'a> Seed<'a> {
         });
         let weights = match kept {
             None => (1.0, 1.0),
+            // It is called by its type's name.
+            Some(_) if is_constructor(symbol) && symbol.name != symbol.parent() => (0.4, 0.0),
             Some(_) if line == symbol.line => (0.5, 1.0),
             Some(_) => (0.4, 0.8),
         };
@@ -151,7 +165,6 @@ impl<'a> Seed<'a> {
 
         let owner = if symbol.kind == SymbolKind::Type { &symbol.name } else { symbol.parent() };
         if !owner.is_empty() && self.types.insert(owner.to_owned()) {
-            leads.add(Lead::new(owner, Shape::Owner, "", (0.25, 0.65)));
             let headers = file.outline.symbols.iter().filter(|it| it.name == owner);
             let headers = headers.filter(|it| it.kind != SymbolKind::Function);
             let names = headers.flat_map(|it| words(file.line(it.line))).map(|word| word.text);

@@ -22,7 +22,7 @@ const MAX_LINE_BYTES: usize = 240;
 /// The size of a usual snippet, and the least that one must be worth while nothing is spent and
 /// when all is.
 const USUAL_BYTES: f32 = 500.0;
-const PRICE: Range<f32> = 0.10..0.30;
+const PRICE: Range<f32> = 0.07..0.21;
 /// How many names a file's heading gives as the reason for showing it.
 const MAX_REASONS: usize = 4;
 

@@ -13,6 +13,8 @@ const OPENING_LINES: u32 = 10;
 const MAX_DOC_LINES: usize = 5;
 /// A function this short is shown whole for one of its lines.
 const SHORT_FUNCTION_LINES: u32 = 22;
+/// So is a block of a longer one.
+const SHORT_BLOCK_LINES: u32 = 18;
 /// How far to either side of a line a longer function is shown.
 const REACH: u32 = 6;
 
@@ -87,7 +89,40 @@ pub fn window(file: &Parsed, line: u32) -> Lines {
             None => (Lines { start: 1, end: file.line_count() }, REACH - 2),
         },
     };
-    within(bounds, Lines::one(line), reach)
+    // The largest block that is short, and a little more if that is very short.
+    let blocks = std::iter::successors(Some(block(file, line)), |inner| {
+        let above = (line.saturating_sub(SHORT_BLOCK_LINES).max(bounds.start)..inner.start).rev();
+        let mut above = above.filter(|&it| {
+            indent(file, it).is_some_and(|own| Some(own) < indent(file, inner.start))
+        });
+        above.next().map(|opening| block(file, opening))
+    });
+    let whole =
+        blocks.take_while(|it| it.count() <= SHORT_BLOCK_LINES).last().unwrap_or(Lines::one(line));
+    let near =
+        within(bounds, Lines::one(line), if whole.count() > reach { reach / 2 } else { reach });
+    let (start, end) = (near.start.min(whole.start), near.end.max(whole.end).min(bounds.end));
+    // Half a comment tells nothing.
+    let is_cut = file.outline.is_prose(start - 1);
+    let start = (start..line).find(|&it| !is_cut || !file.outline.is_prose(it)).unwrap_or(line);
+    Lines { start, end: (line..=end).rfind(|&it| !file.outline.is_prose(it)).unwrap_or(line) }
+}
+
+/// A line and what is indented under it, to one line more than a short block has.
+pub fn block(file: &Parsed, start: u32) -> Lines {
+    let is_inside = |&line: &u32| match indent(file, line) {
+        own if own == indent(file, start) => {
+            file.line(line).trim_start().starts_with(['{', '}', ')', ']'])
+        }
+        own => own.is_none() || own > indent(file, start),
+    };
+    let below = start + 1..=(start + SHORT_BLOCK_LINES).min(file.line_count());
+    Lines { start, end: below.take_while(is_inside).last().unwrap_or(start) }
+}
+
+/// `None` for a blank line.
+fn indent(file: &Parsed, line: u32) -> Option<usize> {
+    file.line(line).find(|it: char| !it.is_whitespace())
 }
 
 /// `lines` and `reach` more to either side, as far as `bounds` go.
@@ -99,4 +134,10 @@ pub fn within(bounds: Lines, lines: Lines, reach: u32) -> Lines {
 /// The innermost function that holds a line.
 pub fn function_at(file: &Parsed, line: u32) -> Option<&Symbol> {
     file.outline.around(line).rfind(|symbol| symbol.kind == SymbolKind::Function)
+}
+
+pub fn is_constructor(symbol: &Symbol) -> bool {
+    let names =
+        ["__construct", "__init__", "constructor", "init", "initialize", "new", symbol.parent()];
+    symbol.kind == SymbolKind::Function && names.contains(&symbol.name.as_str())
 }

@@ -4,17 +4,15 @@
 //! promising files are opened.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
-use std::rc::Rc;
 
-use repo::{Index, Mention, Parsed, Sign, words};
+use repo::{Index, Mention, Sign, words};
 
-use super::definitions::{self, Named};
-use super::leads::{Lead, Shape};
+use super::leads::Lead;
 use super::library::Library;
+use super::onward;
 use super::scope::{Kin, file_name, folders, is_test, stem};
 use super::seed::Seed;
-use super::snippet::Snippet;
-use super::{onward, uses};
+use super::step::{Found, Opened, Spread, Standing, Step};
 
 /// How many files are opened at each step, for all of a group's trails together.
 const FILES: [usize; 2] = [28, 12];
@@ -23,48 +21,13 @@ const BYTES_A_FILE: usize = 40 << 10;
 /// How many of the first step's finds are followed further.
 const FOLLOWED: usize = 14;
 
-pub struct Found {
-    pub snippets: Vec<Snippet>,
-    /// The definitions that the file's own names are likely to mean.
-    pub named: Vec<Named>,
-}
-
-/// One step of a trail: the names that it follows, and the files that it opened for them.
-pub struct Step<'a> {
-    pub seed: &'a Seed<'a>,
-    pub leads: Vec<Spread<'a>>,
-    pub files: Vec<Opened>,
-    /// The words of the changed file.
-    pub home_words: &'a HashSet<&'a str>,
-}
-
-/// A lead, and how it is spread over the repository.
-pub struct Spread<'a> {
-    pub lead: &'a Lead,
-    /// From 0 for a name that every file has, to 1 for one that a single file has.
-    pub rarity: f32,
-    /// The number of files that seem to define it.
-    pub definers: usize,
-    mentions: Vec<Mention>,
-}
-
-pub struct Opened {
-    pub file: Rc<Parsed>,
-    /// How likely it is to share names with the changed file, from 0 to 1.
-    pub affinity: f32,
-    /// Whether it names the changed file, or a type that changed.
-    pub knows_home: bool,
-    /// The leads that it mentions, as places in the step's.
-    pub leads: Vec<usize>,
-}
-
 struct Trail<'a> {
     library: &'a Library<'a>,
     index: &'a Index,
     seed: &'a Seed<'a>,
     home_words: HashSet<&'a str>,
-    /// For each file of the index, whether it can share names with the changed one.
-    is_kin: Vec<bool>,
+    /// For each file of the index.
+    standing: Vec<Standing>,
     trails: usize,
 }
 
@@ -74,22 +37,24 @@ pub fn follow(library: &Library, seed: &Seed, trails: usize) -> repo::Result<Fou
         return Ok(Found { snippets: Vec::new(), named: Vec::new() });
     }
     let (index, home, kin) = (library.index()?, &seed.file, Kin::of(&[&seed.file.path]));
-    let is_kin = (0..index.file_count()).map(|file| kin.includes(index.path(file))).collect();
+    let is_home_a_test = is_test(&home.path);
+    let standing = (0..index.file_count()).map(|file| match index.path(file) {
+        path if !kin.includes(path) => Standing::Stranger,
+        path if !is_home_a_test && is_test(path) => Standing::Test,
+        _ => Standing::Peer,
+    });
+    let standing = standing.collect();
     let code = (1..=home.line_count()).filter(|&line| !home.outline.is_prose(line));
     let home_words = code.flat_map(|line| words(home.line(line))).map(|word| word.text).collect();
-    let trail = Trail { library, index, seed, home_words, is_kin, trails };
+    let trail = Trail { library, index, seed, home_words, standing, trails };
 
-    let first = trail.step(&seed.leads, FILES[0], &[])?;
-    let named = definitions::find(&first);
-    let mut snippets: Vec<_> = named.iter().map(Named::snippet).chain(uses::find(&first)).collect();
+    let Found { mut snippets, named } = trail.step(&seed.leads, FILES[0], &[])?.search();
     snippets.sort_by(|a, b| b.worth.total_cmp(&a.worth));
 
     let followed = &snippets[..snippets.len().min(FOLLOWED)];
     let leads = onward::leads(seed, followed);
     let from: Vec<_> = followed.iter().map(|snippet| snippet.file.path.as_str()).collect();
-    let second = trail.step(&leads, FILES[1], &from)?;
-    snippets
-        .extend(definitions::find(&second).iter().map(Named::snippet).chain(uses::find(&second)));
+    snippets.extend(trail.step(&leads, FILES[1], &from)?.search().snippets);
     Ok(Found { snippets, named })
 }
 
@@ -97,10 +62,10 @@ impl<'a> Trail<'a> {
     /// `from` are the files in which the leads were met, besides the changed one.
     fn step(&'a self, leads: &'a [Lead], limit: usize, from: &[&str]) -> repo::Result<Step<'a>> {
         let names: Vec<_> = leads.iter().map(|lead| lead.name.as_str()).collect();
-        let kin = self.is_kin.iter().filter(|&&it| it).count();
+        let peers = self.standing.iter().filter(|&&it| it == Standing::Peer).count();
         let leads = leads.iter().zip(self.index.find(&names)).map(|(lead, mut mentions)| {
-            mentions.retain(|mention| self.is_kin[mention.file]);
-            Spread::new(lead, mentions, kin)
+            mentions.retain(|mention| self.standing[mention.file] != Standing::Stranger);
+            Spread::new(lead, mentions, &self.standing, peers)
         });
         let leads: Vec<_> = leads.collect();
 
@@ -117,7 +82,13 @@ impl<'a> Trail<'a> {
             let (affinity, knows_home) = (affinity[&id], self.knows_home(id));
             Some(Opened { file, affinity, knows_home, leads: mentioned.remove(&id)? })
         });
-        Ok(Step { seed: self.seed, files: files.collect(), leads, home_words: &self.home_words })
+        Ok(Step {
+            seed: self.seed,
+            files: files.collect(),
+            leads,
+            is_first: from.is_empty(),
+            home_words: &self.home_words,
+        })
     }
 
     /// The files that promise the most. Each lead shares its weight out among those that have it.
@@ -168,24 +139,12 @@ impl<'a> Trail<'a> {
             (false, false) if steps > 0 && self.home_words.contains(folder) => 0.15,
             (false, false) => 0.0,
         };
-        let share = if is_test(path) && !is_test(home) { 0.4 } else { 1.0 };
+        let share = if self.standing[file] == Standing::Test { 0.4 } else { 1.0 };
         (0.15 + 0.3 / (1.0 + steps as f32 / 2.0) + bond) * share
     }
 
     fn knows_home(&self, file: usize) -> bool {
         let names = self.seed.types.iter().map(String::as_str).chain([stem(&self.seed.file.path)]);
         names.take(4).any(|name| self.index.mentions(file, name))
-    }
-}
-
-impl<'a> Spread<'a> {
-    fn new(lead: &'a Lead, mentions: Vec<Mention>, files: usize) -> Self {
-        // In a handful of files, no name is yet known to be common.
-        let files = (files + 20) as f32;
-        let rarity = (files / mentions.len().max(1) as f32).ln() / files.ln();
-        let is_function = matches!(lead.shape, Shape::Method | Shape::Function | Shape::Touched);
-        let sign = if is_function { Sign::Defined } else { Sign::Declared };
-        let definers = mentions.iter().filter(|mention| mention.sign >= sign).count();
-        Self { lead, rarity, definers, mentions }
     }
 }

@@ -7,17 +7,15 @@ use std::collections::{BTreeMap, HashMap};
 
 use repo::{Lines, Parsed, Role, Sign, Word, same_name, words};
 
-use super::leads::{Lead, Shape, is_compound, is_self};
+use super::leads::{Lead, Shape, is_capital, is_compound, is_self};
 use super::scope::is_test;
-use super::snippet::{Snippet, Why, function_at, window};
-use super::trail::{Opened, Spread, Step};
+use super::snippet::{Snippet, Why, function_at, is_constructor, window};
+use super::step::{Opened, Spread, Step};
 
 /// Of one name in one file.
 const MAX_LINES: usize = 60;
 /// Of one name in all.
 const MAX_PLACES: usize = 8;
-const CONSTRUCTORS: [&str; 6] =
-    ["__construct", "__init__", "constructor", "init", "initialize", "new"];
 const MAX_TESTS: usize = 1;
 /// What the other names in a place add to its worth, as a share of their own.
 const COMPANY: f32 = 0.45;
@@ -33,6 +31,7 @@ struct Use {
 
 struct Place<'a> {
     opened: &'a Opened,
+    line: u32,
     lines: Lines,
     worth: f32,
 }
@@ -47,7 +46,14 @@ pub fn find(step: &Step) -> Vec<Snippet> {
             let worth = worth * kinship(step, &opened.file, own.line, lines);
             // Tests are ranked apart, or callers would crowd them out.
             let is_test = is_test_at(step, &opened.file, own.line);
-            places.entry((own.lead, is_test)).or_default().push(Place { opened, lines, worth });
+            if step.is_first || !is_test {
+                places.entry((own.lead, is_test)).or_default().push(Place {
+                    opened,
+                    line: own.line,
+                    lines,
+                    worth,
+                });
+            }
         }
     }
     places
@@ -88,13 +94,19 @@ fn uses_in(step: &Step, opened: &Opened) -> Vec<Use> {
 fn telling(spread: &Spread) -> f32 {
     match spread.lead.shape {
         Shape::Touched | Shape::Owner => 0.6 + 0.4 * spread.rarity,
-        Shape::Field | Shape::Outer => 0.3 + 0.7 * spread.rarity,
         // It is a library's, and how others use that seldom matters.
-        Shape::Method | Shape::Function | Shape::Capital if spread.definers == 0 => {
-            0.7 * spread.rarity.powi(3)
-        }
+        _ if is_foreign(spread) => 0.7 * spread.rarity.powi(3),
+        Shape::Field | Shape::Outer => 0.3 + 0.7 * spread.rarity,
         _ => spread.rarity,
     }
+}
+
+/// Many languages do not declare fields, so a field may be ours though no definition was found.
+fn is_foreign(spread: &Spread) -> bool {
+    let Lead { name, shape, .. } = spread.lead;
+    !spread.is_defined
+        && (*shape > Shape::Field
+            || (is_capital(name) && *shape > Shape::Key && !is_compound(name)))
 }
 
 /// How well the way that a word is written fits the lead.
@@ -146,7 +158,11 @@ fn bond(step: &Step, spread: &Spread, opened: &Opened, line: u32, word: Word) ->
     // A name with one definition means it wherever it is used.
     let is_unique = match is_compound(&lead.name) {
         true => spread.definers <= 3,
-        false => spread.definers <= 1 && spread.rarity > 0.5 && lead.shape >= Shape::Field,
+        false => {
+            spread.definers <= 1
+                && spread.rarity > 0.5
+                && (spread.is_defined || lead.shape == Shape::Touched)
+        }
     };
     match () {
         () if is_test_at(step, file, line) => {
@@ -161,7 +177,9 @@ fn bond(step: &Step, spread: &Spread, opened: &Opened, line: u32, word: Word) ->
         () if is_self(qualifier) && is_self(&lead.qualifier) && !is_related() => 0.25,
         () if lead.shape == Shape::Owner => opened.affinity.max(0.85),
         () if is_unique || is_written_alike || names_owner() => opened.affinity.max(0.85),
-        () if lead.shape == Shape::Touched => opened.affinity * 0.6,
+        () if lead.shape == Shape::Touched => {
+            opened.affinity * if spread.definers > 3 { 0.45 } else { 0.7 }
+        }
         () if lead.is_unqualified() && lead.shape < Shape::Function => opened.affinity * 0.6,
         () => opened.affinity * 0.8,
     }
@@ -177,8 +195,7 @@ fn is_test_at(step: &Step, file: &Parsed, line: u32) -> bool {
 /// changed, as a constructor is and as `get_header` is of `remove_header`.
 fn kinship(step: &Step, file: &Parsed, line: u32, shown: Lines) -> f32 {
     let Some(function) = function_at(file, line) else { return 0.9 };
-    let is_constructor = step.seed.types.contains(function.parent())
-        && (function.name == function.parent() || CONSTRUCTORS.contains(&function.name.as_str()));
+    let is_constructor = step.seed.types.contains(function.parent()) && is_constructor(function);
     let mut changed =
         step.seed.places.iter().filter_map(|place| place.symbol.as_ref()).take(MAX_PLACES);
     let shares_a_word = changed.any(|it| {
@@ -222,7 +239,10 @@ fn best(lead: &Lead, mut places: Vec<Place>, limit: usize) -> Vec<Snippet> {
         let middle = place.lines.start.midpoint(place.lines.end);
         if !taken.iter().any(|it| it.opened.file.path == path && it.lines.contains(middle)) {
             let earlier = in_file.entry(path).or_default();
-            place.worth /= 1.0 + 0.12 * *earlier;
+            let text = place.opened.file.line(place.line).trim();
+            let copies = taken.iter().filter(|it| it.opened.file.line(it.line).trim() == text);
+            place.worth /=
+                1.0 + 0.12 * *earlier + 0.4 * copies.count().saturating_sub(1).pow(2) as f32;
             *earlier += 1.0;
             taken.push(place);
         }
