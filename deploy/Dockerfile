@@ -7,12 +7,12 @@ RUN --mount=type=cache,target=/usr/local/cargo/registry \
     cargo build --release --locked -p plumbline && cp target/release/plumbline /plumbline
 
 FROM debian:trixie-slim
-# curl is for the health check, pg_dump for backups, and tini reaps what a killed git leaves behind.
+# curl is for the health check, and tini reaps what a killed git leaves behind.
 # Debian keeps only a package's newest version, so a pinned one would soon not build.
 # A new volume takes its owner from the folder that it covers.
 # hadolint ignore=DL3008
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl git postgresql-client tini \
+    && apt-get install -y --no-install-recommends ca-certificates curl git tini \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --no-log-init --uid 10001 --user-group --home-dir /var/lib/plumbline plumbline \
     && install -d -o plumbline -g plumbline -m 0700 /var/lib/plumbline \

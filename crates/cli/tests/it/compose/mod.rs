@@ -4,6 +4,7 @@ mod stack;
 
 use std::collections::HashMap;
 use std::fs;
+use std::time::Duration;
 
 use testkit::{Browser, FakeGithub, FakeRepo, ScriptedModel};
 use tokio::process::Command;
@@ -40,6 +41,8 @@ async fn the_composed_services_review_a_pull_request_in_one_trace_and_drain() {
     let calls = model.requests().len() - key_checks;
     check_metrics(&stack, &origin).await;
 
+    // Two such calls outlast the drain that a worker has unless it is told otherwise.
+    model.think_for(Duration::from_secs(3));
     model.hold();
     let held = model.requests().len() + 1;
     let second = open_pull(format!("more();\n{CODE}\n")).await;
