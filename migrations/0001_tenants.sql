@@ -62,6 +62,8 @@ BEGIN
         $policy$CREATE POLICY tenant ON %s
             USING (org_id = nullif(current_setting('app.org_id', true), '')::uuid)$policy$,
         tenant_table);
+    -- An owner's export reads every tenant table.
+    EXECUTE format('GRANT SELECT ON %s TO plumbline_web', tenant_table);
 END $$;
 
 -- Global: this is the directory of tenants.

@@ -215,6 +215,7 @@ CREATE TABLE tenant_secrets (
     PRIMARY KEY (org_id, purpose, id)
 );
 CALL wall_off('tenant_secrets');
+REVOKE SELECT ON tenant_secrets FROM plumbline_web;
 CALL allow('tenant_secrets',
     web => 'SELECT (org_id, purpose, id, key_id), INSERT, UPDATE, DELETE',
     worker => 'SELECT');

@@ -78,7 +78,7 @@ impl Accounts {
         self.outbox.tell_owners(&mut tx, letter).await?;
         audit::record_for_account(&mut tx, &actor, None, event.clone()).await?;
         // A tenant is not told an operator's address or IP.
-        audit::record(&mut tx, &Actor { user: None, ip: None, ..actor }, event).await?;
+        audit::record(&mut tx, &Actor::service(actor.at), event).await?;
         Ok(tx.commit().await?)
     }
 }

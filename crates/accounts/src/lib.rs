@@ -92,14 +92,15 @@ impl Accounts {
     }
 }
 
-/// Removes the sessions, links and counters that have run out, and returns how many. Nothing
+/// Removes the sessions, links, counters and mail that have run out, and returns how many. Nothing
 /// that has run out works in the meantime, so once an hour is often enough.
 pub async fn prune(db: &Db, clock: &Clock) -> Result<u64> {
     let now = clock.now();
     let mut tx = db.global().await?;
     let removed = store::sessions::prune(&mut tx, now).await?
         + store::links::prune(&mut tx, now).await?
-        + store::rate_limits::prune(&mut tx, now).await?;
+        + store::rate_limits::prune(&mut tx, now).await?
+        + store::secrets::prune_mail(&mut tx).await?;
     tx.commit().await?;
     Ok(removed)
 }

@@ -50,6 +50,6 @@ impl Billing {
 async fn commit_grant(mut tx: TenantTx, actor: &Actor, event: Event) -> Result<()> {
     audit::record_for_account(&mut tx, actor, None, event.clone()).await?;
     // A tenant is not told an operator's address or IP.
-    audit::record(&mut tx, &Actor { user: None, ip: None, at: actor.at }, event).await?;
+    audit::record(&mut tx, &Actor::service(actor.at), event).await?;
     Ok(tx.commit().await?)
 }

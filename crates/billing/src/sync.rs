@@ -87,7 +87,7 @@ impl Billing {
         }
         if before.as_ref().map(describe) != Some(describe(&after)) {
             let event = Action::ChangeSubscription.on(describe(&after));
-            audit::record(tx, &Actor { user: None, ip: None, at: now }, event).await?;
+            audit::record(tx, &Actor::service(now), event).await?;
         }
         Ok(billing::set_subscription(tx, Some(&after)).await?)
     }

@@ -21,17 +21,7 @@ impl Database {
 
     /// For a short command, which may run beside a server and must not create or migrate anything.
     pub async fn visit(config: &Config) -> anyhow::Result<Self> {
-        let folder = config.work_dir()?.join(FOLDER);
-        let is_private = config.database.url.is_none();
-        ensure!(
-            !is_private || folder.exists(),
-            "there is no database in {} yet; it is made when the server first starts",
-            folder.display()
-        );
-        let (url, private) = match PrivatePostgres::running_in(&folder).filter(|_| is_private) {
-            Some(url) => (url, None),
-            None => locate(config).await?,
-        };
+        let Address { url, private } = Address::of_existing(config).await?;
         Ok(Self { db: Db::connect(&url, 1).await?, private })
     }
 
@@ -60,11 +50,52 @@ impl Database {
     }
 
     pub async fn close(self) -> anyhow::Result<()> {
-        if let Some(private) = self.private {
-            private.stop().await?;
-        }
-        Ok(())
+        stop(self.private).await
     }
+}
+
+/// Where the database is, for a command that works on it as its owner.
+pub struct Address {
+    url: String,
+    private: Option<PrivatePostgres>,
+}
+
+impl Address {
+    /// It makes nothing, and joins a private Postgres that is running.
+    pub async fn of_existing(config: &Config) -> anyhow::Result<Self> {
+        let folder = config.work_dir()?.join(FOLDER);
+        let is_private = config.database.url.is_none();
+        ensure!(
+            !is_private || folder.exists(),
+            "there is no database in {} yet; it is made when the server first starts",
+            folder.display()
+        );
+        match PrivatePostgres::running_in(&folder).filter(|_| is_private) {
+            Some(url) => Ok(Self { url, private: None }),
+            None => Self::of_own(config).await,
+        }
+    }
+
+    /// It makes the private Postgres if need be, and refuses one that is running.
+    pub async fn of_own(config: &Config) -> anyhow::Result<Self> {
+        let (url, private) = locate(config).await?;
+        Ok(Self { url, private })
+    }
+
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    pub async fn close(self) -> anyhow::Result<()> {
+        stop(self.private).await
+    }
+}
+
+async fn stop(private: Option<PrivatePostgres>) -> anyhow::Result<()> {
+    if let Some(private) = private {
+        private.stop().await?;
+    }
+    Ok(())
 }
 
 const FOLDER: &str = "postgres";

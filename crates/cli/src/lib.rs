@@ -10,6 +10,7 @@ mod master_key;
 mod otlp;
 mod probes;
 mod requests;
+mod secret_file;
 mod server;
 mod terminal;
 mod workspace;

@@ -3,27 +3,31 @@
 //! Invariant: a key is made only for a database that holds no secret. Starting with a key that
 //! cannot open what is stored would look like success, and split the secrets over two keys.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::{Context, ensure};
 use secrecy::ExposeSecret;
 use store::Db;
-use store::secrets::{self, Keyring, Opener, WebhookSecret};
+use store::secrets::{self, Keyring, Opener, Source, WebhookSecret};
 
-use crate::Config;
 use crate::config::Secret;
+use crate::{Config, secret_file};
 
 /// The configured keys, or else those in the work folder.
 pub fn read(config: &Config) -> anyhow::Result<Keyring> {
-    let secret = match &config.workspace.master_key {
-        Some(secret) => secret.clone(),
-        None => Secret::File(own_file(config)?),
-    };
-    let keyring = secret.read().and_then(|text| Ok(text.expose_secret().parse()?));
-    keyring.context("there is no usable master key; set `master_key_env` or `master_key_file`")
+    let secret = secret(config)?;
+    let keyring = secret.read().and_then(|text| Ok(text.expose_secret().parse::<Keyring>()?));
+    let advice = "there is no usable master key; set `master_key_env` or `master_key_file`";
+    Ok(keyring.context(advice)?.following(source(secret)))
+}
+
+/// Where the keys are, in words.
+pub fn place(config: &Config) -> anyhow::Result<String> {
+    Ok(match secret(config)? {
+        Secret::Variable(name) => format!("the variable {name}"),
+        Secret::File(path) => path.display().to_string(),
+    })
 }
 
 /// As [`read`], for a server: it also refuses keys that cannot open what `db` holds.
@@ -49,7 +53,15 @@ pub async fn make_if_new(config: &Config, db: &Db) -> anyhow::Result<()> {
         "{} is missing, and the database's secrets cannot be opened without it; put it back",
         path.display()
     );
-    write_new(&path).with_context(|| format!("cannot write {}", path.display()))
+    secret_file::write(&path, Keyring::generate().expose_secret())
+}
+
+/// Puts a new key before those in the work folder's file, and returns where that is.
+pub fn add_new(config: &Config) -> anyhow::Result<PathBuf> {
+    let path = own_file(config)?.canonicalize()?;
+    let keys = [Keyring::generate(), Secret::File(path.clone()).read()?];
+    secret_file::write(&path, &keys.each_ref().map(|key| key.expose_secret()).join("\n"))?;
+    Ok(path)
 }
 
 /// All that ingest needs. Given that alone, it can open no other secret.
@@ -60,19 +72,22 @@ pub fn for_webhooks(config: &Config) -> anyhow::Result<Opener<WebhookSecret>> {
              `plumbline admin webhook-key` prints that key"
         );
     };
-    let opener = secret.read().and_then(|text| Ok(text.expose_secret().parse()?));
+    let source = Some(source(secret.clone()));
+    let opener = secret.read().and_then(|text| Ok(Opener::import(text.expose_secret(), source)?));
     opener.context("there is no usable webhook key")
+}
+
+fn secret(config: &Config) -> anyhow::Result<Secret> {
+    match &config.workspace.master_key {
+        Some(secret) => Ok(secret.clone()),
+        None => own_file(config).map(Secret::File),
+    }
+}
+
+fn source(secret: Secret) -> Source {
+    Arc::new(move || secret.read().ok())
 }
 
 fn own_file(config: &Config) -> anyhow::Result<PathBuf> {
     Ok(config.work_dir()?.join("master.key"))
-}
-
-/// It is on the disk before anything is sealed with it.
-fn write_new(path: &Path) -> std::io::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let mut file = File::options().write(true).create_new(true).mode(0o600).open(path)?;
-    writeln!(file, "{}", Keyring::generate().expose_secret())?;
-    file.sync_all()?;
-    File::open(folder)?.sync_all()
 }

@@ -6,6 +6,7 @@ pub mod budget;
 mod clock;
 mod command;
 mod coverage;
+mod expiry;
 pub mod feedback;
 mod finding;
 mod handoff;

@@ -1,5 +1,7 @@
 //! The App as installed on one account.
 
+use std::collections::BTreeMap;
+
 use domain::InstallationId;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
@@ -12,6 +14,8 @@ pub struct Installation {
     pub account_login: String,
     pub account_kind: AccountKind,
     pub suspended: bool,
+    /// Those of the App's that the account has agreed to.
+    pub permissions: BTreeMap<String, String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,6 +30,8 @@ pub(crate) struct WireInstallation {
     account: Option<WireAccount>,
     target_type: String,
     suspended_at: Option<IgnoredAny>,
+    #[serde(default)]
+    permissions: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +55,7 @@ impl WireInstallation {
             account_login: account.login?,
             account_kind,
             suspended: self.suspended_at.is_some(),
+            permissions: self.permissions,
         })
     }
 }

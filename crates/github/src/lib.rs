@@ -8,6 +8,7 @@
 mod app;
 mod call;
 mod error;
+mod hook;
 mod installation;
 mod pace;
 mod pages;
@@ -25,6 +26,7 @@ pub mod webhook;
 pub use app::App;
 pub use domain::CommentRef;
 pub use error::{Error, Result};
+pub use hook::Delivery;
 pub use installation::{AccountKind, Installation};
 pub use person::{Authorization, OauthClient, Person, Profile};
 pub use registration::{Credentials, Manifest, Registration};

@@ -9,7 +9,7 @@ use serde_json::json;
 use url::Url;
 
 use crate::transport::Request;
-use crate::{Github, Result};
+use crate::{AccountKind, Github, Installation, Result};
 
 /// `issues` is needed to hear of comments, and `members` and `emails` to learn who someone is.
 const PERMISSIONS: [(&str, &str); 8] = [
@@ -124,6 +124,17 @@ impl Registration {
             .filter(lacks)
             .map(|(name, level)| format!("{name}: {level}"))
             .collect()
+    }
+
+    /// Whether the App has asked for a permission that this account has yet to agree to.
+    pub fn is_ahead_of(&self, installation: &Installation) -> bool {
+        let applies = |name: &&str| match *name {
+            "emails" => false,
+            "members" => installation.account_kind == AccountKind::Organization,
+            _ => true,
+        };
+        let mut names = PERMISSIONS.into_iter().map(|(name, _)| name).filter(applies);
+        names.any(|name| self.permissions.get(name) != installation.permissions.get(name))
     }
 
     pub fn missing_events(&self) -> Vec<&'static str> {

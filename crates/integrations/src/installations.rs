@@ -102,5 +102,5 @@ fn changes(known: &Installation, now: &Installation) -> impl Iterator<Item = Eve
 }
 
 fn the_service() -> Actor {
-    Actor { user: None, ip: None, at: Utc::now() }
+    Actor::service(Utc::now())
 }

@@ -2,13 +2,16 @@
 //!
 //! Invariant: the service role can add to them, and can change or remove nothing.
 
+use std::fmt::Display;
 use std::net::IpAddr;
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, TimeDelta, Utc};
 use domain::{OrgId, UserId};
 
 use crate::users::User;
-use crate::{GlobalTx, Result, TenantTx};
+use crate::{Error, GlobalTx, Result, TenantTx, rate_limits};
+
+const DENIALS_AN_HOUR: usize = 20;
 
 /// Who acts, from where and when.
 #[derive(Debug, Clone)]
@@ -29,6 +32,7 @@ pub enum Action {
     AddPasskey,
     ChangeAddress,
     ChangePassword,
+    ChangeRetention,
     ChangeRole,
     ChangeSettings,
     ChangeSubscription,
@@ -43,6 +47,7 @@ pub enum Action {
     DiscardJob,
     DisconnectInstallation,
     EndSessions,
+    ExportData,
     ExtendTrial,
     Invite,
     InviteGithubOwner,
@@ -64,6 +69,7 @@ pub enum Action {
     RequireMfa,
     RerunReview,
     RerunSkipped,
+    ResetFactors,
     ResetPassword,
     RestoreOrganization,
     ResumeInstallation,
@@ -108,8 +114,30 @@ impl From<Action> for Event {
 }
 
 impl Actor {
+    /// The service itself, or whoever operates it.
+    pub fn service(at: DateTime<Utc>) -> Self {
+        Self { user: None, ip: None, at }
+    }
+
     fn user_id(&self) -> Option<UserId> {
         self.user.as_ref().map(|user| user.id)
+    }
+}
+
+/// Whether a denial may still be recorded. Being denied costs nothing, and no entry is ever
+/// removed, so past a limit it only goes to the process's log. Commit only if it may.
+pub async fn admits_denial(
+    tx: &mut GlobalTx,
+    of: impl Display,
+    now: DateTime<Utc>,
+) -> Result<bool> {
+    let (key, hour) = (format!("denial of {of}"), TimeDelta::hours(1));
+    match rate_limits::admit(tx, &key, DENIALS_AN_HOUR, hour, now).await {
+        Err(Error::TooMany { .. }) => {
+            tracing::warn!(%of, "denied a request, and the audit log has had its fill of those");
+            Ok(false)
+        }
+        counted => counted.map(|()| true),
     }
 }
 

@@ -46,12 +46,17 @@ pub async fn forget(tx: &mut TenantTx, pull: PullRequestId, keys: Option<&[Strin
     Ok(())
 }
 
-/// Replies quote the customer's code, so they are kept no longer than they are likely to help.
-pub async fn prune(tx: &mut TenantTx) -> Result<()> {
+/// Replies quote the customer's code, so they are kept no longer than they are likely to help, or
+/// than `days` if that is less. Within the week, work that is unfinished keeps what it has paid for.
+pub async fn prune(tx: &mut TenantTx, days: u8) -> Result<()> {
     let org = tx.org_id();
     sqlx::query!(
-        "DELETE FROM saved_calls WHERE org_id = $1 AND saved_at < now() - interval '7 days'",
+        "DELETE FROM saved_calls WHERE org_id = $1 AND (
+             saved_at < now() - interval '7 days'
+             OR saved_at <= now() - make_interval(days => $2)
+                AND pull_request_id NOT IN (SELECT pull_request_id FROM work_left))",
         org.0,
+        i32::from(days),
     )
     .execute(tx.conn())
     .await?;

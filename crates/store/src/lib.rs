@@ -2,13 +2,16 @@
 
 pub mod audit;
 pub mod audit_log;
+pub mod backup;
 pub mod billing;
 pub mod calls;
+mod catalog;
 pub mod challenges;
 mod db;
 pub mod deliveries;
 pub mod directory;
 mod error;
+pub mod export;
 pub mod factors;
 pub mod findings;
 pub mod github_app;
@@ -31,6 +34,7 @@ pub mod pulls;
 pub mod rate_limits;
 pub mod repositories;
 pub mod requests;
+pub mod retention;
 pub mod reviews;
 mod schema;
 pub mod secrets;

@@ -86,14 +86,14 @@ pub(crate) async fn check_migrated(conn: &mut PgConnection) -> Result<()> {
     ours.version_exists(required).then_some(()).ok_or(Error::SchemaTooNew(required))
 }
 
-fn migrator() -> Migrator {
+pub(crate) fn migrator() -> Migrator {
     let mut migrator = sqlx::migrate!("../../migrations");
     // During an upgrade, the previous release restarts on a schema that is newer than itself.
     migrator.set_ignore_missing(true).set_locking(false);
     migrator
 }
 
-fn explain(error: MigrateError) -> Error {
+pub(crate) fn explain(error: MigrateError) -> Error {
     match error {
         MigrateError::Execute(cause) | MigrateError::ExecuteMigration(cause, _)
             if is_denied(&cause) =>

@@ -8,6 +8,7 @@ mod housekeeping;
 mod journal;
 mod lease;
 mod mirrors;
+mod pruning;
 mod reconcile;
 mod telemetry;
 mod tenants;
@@ -81,13 +82,12 @@ impl Worker {
 
     pub async fn run(self: Arc<Self>, shutdown: CancellationToken) -> store::Result<()> {
         let queue = self.queue();
-        let sweep = shutdown.run_until_cancelled(self.keep_sweeping());
+        let pruning = async { shutdown.run_until_cancelled(self.keep_pruning()).await.transpose() };
         let books = async {
             let Some(bookkeeper) = self.bookkeeper() else { return Ok(()) };
             bookkeeper.run(shutdown.clone()).await
         };
-        let reviews = async { tokio::join!(queue.run(shutdown.clone()), sweep).0 };
-        tokio::try_join!(reviews, books).map(drop)
+        tokio::try_join!(queue.run(shutdown.clone()), pruning, books).map(drop)
     }
 
     /// `None` where billing is off.
@@ -95,16 +95,6 @@ impl Worker {
         match &self.config.tenants {
             Tenants::Configured(_) => None,
             Tenants::Hosted(hosted) => hosted.bookkeeper.as_ref(),
-        }
-    }
-
-    /// Not a job, because each worker has mirrors of its own.
-    async fn keep_sweeping(&self) {
-        loop {
-            if let Err(error) = self.sweep_mirrors().await {
-                tracing::warn!(%error, "could not sweep the mirrors");
-            }
-            tokio::time::sleep(Duration::from_secs(600)).await;
         }
     }
 }

@@ -11,7 +11,7 @@ use github::{PullRequest, Repo};
 use store::jobs::{self, Reconcile};
 use store::pulls::{self, Seen};
 use store::repositories::{self, Installed};
-use store::{Db, calls, deliveries, leases, requests, spending};
+use store::{Db, leases, requests, spending};
 use tracing::Instrument;
 
 use crate::tenants::Watch;
@@ -25,8 +25,6 @@ pub async fn run(worker: Arc<Worker>, job: Reconcile) -> anyhow::Result<()> {
     let Config { db, tenants, reconcile_every, .. } = &worker.config;
     let mut tx = db.tenant(job.org).await?;
     leases::sweep(&mut tx).await?;
-    deliveries::prune(&mut tx).await?;
-    calls::prune(&mut tx).await?;
     spending::settle_abandoned(&mut tx, None).await?;
     let Some(watch) = tenants.watch(&mut tx, *reconcile_every).await? else {
         return Ok(tx.commit().await?);

@@ -5,6 +5,7 @@
 mod authenticator_app;
 mod passkeys;
 mod recovery_codes;
+mod reset;
 
 use std::net::IpAddr;
 

@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use lettre::message::header::{ContentTransferEncoding, ContentType};
 use lettre::message::{Body, Mailbox, MessageBuilder};
 use lettre::{AsyncSmtpTransport, AsyncTransport, Message, Tokio1Executor};
@@ -11,9 +12,12 @@ use secrecy::{ExposeSecret, SecretString};
 use store::Db;
 use store::secrets::{Keyring, Opener, QueuedMail};
 use tokio::fs::DirBuilder;
+use tokio::time::timeout;
 use uuid::Uuid;
 
 use super::Mail;
+
+const CHECK_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct MailConfig {
     /// `smtps://USER:PASSWORD@HOST`, or `smtp://USER:PASSWORD@HOST?tls=required` for STARTTLS.
@@ -23,6 +27,35 @@ pub struct MailConfig {
     pub sender: String,
     /// Where mail is saved when there is no SMTP server.
     pub folder: PathBuf,
+}
+
+impl MailConfig {
+    /// Signs in to the SMTP server, if there is one, and sends nothing.
+    pub async fn check(&self) -> Result<()> {
+        const ADVICE: &str =
+            "the SMTP server does not let us in; check the URL's host, port, scheme and password";
+        self.sender()?;
+        let Some(smtp) = self.transport()? else { return Ok(()) };
+        let answer = timeout(CHECK_TIMEOUT, smtp.test_connection()).await.context(ADVICE)?;
+        ensure!(answer.context(ADVICE)?, ADVICE);
+        Ok(())
+    }
+
+    fn sender(&self) -> Result<Mailbox> {
+        self.sender
+            .trim()
+            .parse()
+            .context("the mail sender should look like Name <name@example.com>")
+    }
+
+    fn transport(&self) -> Result<Option<AsyncSmtpTransport<Tokio1Executor>>> {
+        let Some(url) = &self.smtp_url else { return Ok(None) };
+        let builder = AsyncSmtpTransport::<Tokio1Executor>::from_url(url.expose_secret().trim());
+        // The library's error is left out, in case it quotes the password.
+        let builder =
+            builder.ok().context("the SMTP URL should look like smtps://USER:PASSWORD@HOST");
+        Ok(Some(builder?.build()))
+    }
 }
 
 /// Clones share their connections.
@@ -38,15 +71,7 @@ pub struct Mailer {
 impl Mailer {
     /// Call it within the async runtime.
     pub fn new(config: MailConfig, db: Db, keyring: &Keyring) -> Result<Self> {
-        let sender = config.sender.trim().parse();
-        let sender = sender.context("the mail sender should look like Name <name@example.com>")?;
-        let smtp = config.smtp_url.map(|url| {
-            // The library's error is left out, in case it quotes the password.
-            let builder =
-                AsyncSmtpTransport::<Tokio1Executor>::from_url(url.expose_secret().trim());
-            builder.ok().context("the SMTP URL should look like smtps://USER:PASSWORD@HOST")
-        });
-        let smtp = smtp.transpose()?.map(|builder| builder.build());
+        let (sender, smtp) = (config.sender()?, config.transport()?);
         Ok(Self { db, opener: Arc::new(keyring.opener()), sender, smtp, folder: config.folder })
     }
 

@@ -10,6 +10,7 @@ use anyhow::Context;
 use domain::Role;
 use secrecy::ExposeSecret;
 use serde::{Deserialize, Serialize};
+use store::jobs::failures::Failure;
 use store::jobs::{self, Attempt, Job};
 use store::secrets::{self, Keyring, QueuedMail, Sealer};
 use store::{GlobalTx, TenantTx, memberships};
@@ -37,6 +38,11 @@ pub struct SendMail {
 
 impl Job for SendMail {
     const NAME: &'static str = "send_mail";
+}
+
+/// A letter is deleted with its last attempt, since it may hold a link that opens an account.
+pub fn is_lost(job: &Failure) -> bool {
+    job.kind == SendMail::NAME && job.next_attempt_at.is_none()
 }
 
 /// The right to queue mail, and not to read it.

@@ -5,9 +5,6 @@
 //!
 //! Invariant: no key or password is ever replaced.
 
-use std::fs::{DirBuilder, File};
-use std::io::Write;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -18,6 +15,7 @@ use store::secrets::{Keyring, WebhookSecret};
 use url::Url;
 
 use crate::config::Secret;
+use crate::secret_file::write;
 use crate::{Config, terminal};
 
 const LOGINS: [(&str, DbRole); 3] =
@@ -85,18 +83,4 @@ fn keep_or_make(path: &Path) -> anyhow::Result<SecretString> {
         write(path, Keyring::generate().expose_secret())?;
     }
     Secret::File(path.to_owned()).read()
-}
-
-/// Whole or not at all, for its owner alone, and on the disk before it is used.
-fn write(path: &Path, text: &str) -> anyhow::Result<()> {
-    let folder = path.parent().unwrap_or(path);
-    let write = || {
-        DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{text}")?;
-        file.as_file().sync_all()?;
-        file.persist(path)?;
-        File::open(folder)?.sync_all()
-    };
-    write().with_context(|| format!("cannot write {}", path.display()))
 }

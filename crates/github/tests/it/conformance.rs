@@ -185,3 +185,15 @@ fn every_published_example_of_a_webhook_is_read() {
         assert!(understood.contains(name), "{name} is not in {understood:?}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs npm packages"]
+async fn what_the_doctor_asks_of_the_webhook_fits_the_description() {
+    let (github, rest) = (FakeGithub::start().await, Description::of("openapi"));
+    github.note_delivery(0);
+    assert!(github.app().hook_url().await.unwrap().is_some());
+    assert!(!github.app().latest_deliveries().await.unwrap()[0].is_taken());
+    for exchange in github.requests("") {
+        assert_eq!(rest.exchange_problems(&exchange), [""; 0]);
+    }
+}

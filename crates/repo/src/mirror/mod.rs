@@ -11,7 +11,7 @@ mod transfer;
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
 use domain::{OrgId, RepoId, Sha};
@@ -77,6 +77,21 @@ impl Mirrors {
     pub async fn remove(&self, org: OrgId, repo: RepoId) -> Result<()> {
         let (mirrors, dir) = (self.clone(), self.path(org, repo));
         blocking(move || Ok(unless_gone(mirrors.discard(&dir))?)).await
+    }
+
+    /// Deletes a mirror that is not in use, and has not been for `idle`.
+    pub async fn expire(&self, org: OrgId, repo: RepoId, idle: Duration) -> Result<()> {
+        let (mirrors, dir) = (self.clone(), self.path(org, repo));
+        blocking(move || {
+            let unused_for = lease::last_used(&dir).and_then(|time| time.elapsed().ok());
+            if unused_for.is_some_and(|unused| unused >= idle)
+                && let Some(_alone) = lease::Lease::exclusive(&dir)?
+            {
+                unless_gone(mirrors.discard(&dir))?;
+            }
+            Ok(())
+        })
+        .await
     }
 
     /// Whose mirrors are on disk.

@@ -1,5 +1,7 @@
 //! Jobs whose last attempt failed, and what an operator can do about them.
 
+use std::fmt;
+
 use chrono::{DateTime, Utc};
 use sqlx::QueryBuilder;
 
@@ -26,6 +28,12 @@ pub struct Failure {
     pub next_attempt_at: Option<DateTime<Utc>>,
 }
 
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.kind, self.id)
+    }
+}
+
 pub async fn list(tx: &mut GlobalTx, cursor: Cursor<i64>) -> Result<Slice<Failure, i64>> {
     cursor.fetch(tx, QueryBuilder::new(FAILURES)).await
 }
@@ -35,6 +43,12 @@ pub async fn lock(tx: &mut GlobalTx, id: i64) -> Result<Option<Failure>> {
     let mut query = QueryBuilder::new(FAILURES);
     query.push(" AND id = ").push_bind(id).push(" FOR UPDATE");
     Ok(query.build_query_as().fetch_optional(tx.conn()).await?)
+}
+
+/// As [`lock`], for all of them.
+pub async fn lock_all(tx: &mut GlobalTx) -> Result<Vec<Failure>> {
+    let mut query = QueryBuilder::new(FAILURES);
+    Ok(query.push(" ORDER BY id FOR UPDATE").build_query_as().fetch_all(tx.conn()).await?)
 }
 
 /// Makes the job due, with all of its attempts.
@@ -50,5 +64,16 @@ pub async fn retry(tx: &mut GlobalTx, job: &Failure) -> Result<()> {
 pub async fn discard(tx: &mut GlobalTx, job: &Failure) -> Result<()> {
     let query = sqlx::query("DELETE FROM graphile_worker._private_jobs WHERE id = $1");
     query.bind(job.id).execute(tx.conn()).await?;
+    Ok(())
+}
+
+/// Forgets the jobs that ran out of attempts two weeks ago.
+pub async fn prune(tx: &mut GlobalTx) -> Result<()> {
+    let query = sqlx::query(
+        "DELETE FROM graphile_worker._private_jobs
+         WHERE attempts >= max_attempts AND locked_at IS NULL
+           AND updated_at < now() - interval '14 days'",
+    );
+    query.execute(tx.conn()).await?;
     Ok(())
 }

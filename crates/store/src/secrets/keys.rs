@@ -8,12 +8,17 @@ use secrecy::zeroize::Zeroizing;
 use secrecy::{ExposeSecret, SecretString};
 use sha2::Sha256;
 
+use super::Source;
+
 pub(super) type KeyBytes = Zeroizing<[u8; 32]>;
 
 /// The master keys. The first one writes, and all of them read.
 ///
 /// As text, each is 64 hexadecimal digits, and commas or white space part them.
-pub struct Keyring(Vec<KeyBytes>);
+pub struct Keyring {
+    masters: Vec<KeyBytes>,
+    pub(super) source: Option<Source>,
+}
 
 /// None of these quotes the text, which may be most of a real key.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,17 +39,27 @@ impl Keyring {
 
     /// Names the key that writes, and tells nothing about it.
     pub fn current_id(&self) -> String {
-        key_id(&self.0[0])
+        key_id(&self.masters[0])
+    }
+
+    /// In the order of the list.
+    pub fn ids(&self) -> impl Iterator<Item = String> {
+        self.masters.iter().map(key_id)
     }
 
     pub fn holds(&self, id: &str) -> bool {
-        self.0.iter().any(|master| key_id(master) == id)
+        self.ids().any(|own| own == id)
+    }
+
+    /// Its sealers and openers will use whichever keys `source` gives at the time.
+    pub fn following(self, source: Source) -> Self {
+        Self { source: Some(source), ..self }
     }
 
     pub(super) fn derive(&self, purpose: &str) -> Keys {
         let info = format!("plumbline wrapping key for {purpose}");
         let derive = |master| Key { id: key_id(master), bytes: expand(master, &info) };
-        Keys(self.0.iter().map(derive).collect())
+        Keys(self.masters.iter().map(derive).collect())
     }
 }
 
@@ -52,7 +67,7 @@ impl FromStr for Keyring {
     type Err = KeyError;
 
     fn from_str(text: &str) -> Result<Self, KeyError> {
-        parse_list(text, decode).map(Self)
+        Ok(Self { masters: parse_list(text, decode)?, source: None })
     }
 }
 

@@ -7,21 +7,23 @@
 //! Invariant: a row opens only for the tenant, purpose and id that it was sealed for.
 
 mod envelope;
+mod following;
 mod keys;
 mod rewrap;
 mod rows;
 
 use std::fmt::Display;
 use std::marker::PhantomData;
-use std::str::FromStr;
 
 use domain::OrgId;
 use secrecy::{ExposeSecret, SecretString};
 
+pub use following::Source;
 pub use keys::{KeyError, Keyring};
 pub use rewrap::{count_by_key, rewrap};
 
 use self::envelope::{Envelope, Place};
+use self::following::Following;
 use self::keys::Keys;
 use crate::{GlobalTx, Result, TenantTx};
 
@@ -72,18 +74,23 @@ impl Scope for TenantTx {
 }
 
 /// The right to store secrets of one purpose, and not to read them back.
-pub struct Sealer<P>(Keys, PhantomData<P>);
+pub struct Sealer<P>(Following, PhantomData<P>);
 
 /// The right to read secrets of one purpose.
-pub struct Opener<P>(Keys, PhantomData<P>);
+pub struct Opener<P>(Following, PhantomData<P>);
 
 impl Keyring {
     pub fn sealer<P: Purpose>(&self) -> Sealer<P> {
-        Sealer(self.derive(P::NAME), PhantomData)
+        Sealer(self.follow(P::NAME), PhantomData)
     }
 
     pub fn opener<P: Purpose>(&self) -> Opener<P> {
-        Opener(self.derive(P::NAME), PhantomData)
+        Opener(self.follow(P::NAME), PhantomData)
+    }
+
+    fn follow(&self, purpose: &'static str) -> Following {
+        let derive = |purpose, text: &str| Ok(text.parse::<Self>()?.derive(purpose));
+        Following::new(purpose, self.derive(purpose), self.source.clone(), derive)
     }
 }
 
@@ -96,28 +103,28 @@ impl<P: Purpose> Sealer<P> {
         secret: &SecretString,
     ) -> Result<()> {
         let (tx, place) = locate::<P>(tx, id);
-        rows::put(tx, &place, &Envelope::seal(&self.0, &place, secret.expose_secret())).await
+        let envelope = Envelope::seal(&self.0.now(), &place, secret.expose_secret());
+        rows::put(tx, &place, &envelope).await
     }
 }
 
 impl<P: Purpose> Opener<P> {
     pub async fn open(&self, tx: &mut P::Tx, id: impl Display) -> Result<Option<SecretString>> {
         let (tx, place) = locate::<P>(tx, id);
-        rows::get(tx, &place).await?.map(|envelope| envelope.open(&self.0, &place)).transpose()
+        let envelope = rows::get(tx, &place).await?;
+        envelope.map(|envelope| envelope.open(&self.0.now(), &place)).transpose()
     }
 
     /// This purpose's keys as text, for a process that must not hold the master key.
     pub fn export(&self) -> SecretString {
-        self.0.export(P::NAME)
+        self.0.now().export(P::NAME)
     }
-}
 
-impl<P: Purpose> FromStr for Opener<P> {
-    type Err = KeyError;
-
-    /// Reads what [`Opener::export`] wrote.
-    fn from_str(text: &str) -> Result<Self, KeyError> {
-        Ok(Self(Keys::import(P::NAME, text)?, PhantomData))
+    /// Reads what [`Opener::export`] wrote. With a `source`, it goes on to use whichever keys that
+    /// gives at the time.
+    pub fn import(text: &str, source: Option<Source>) -> Result<Self, KeyError> {
+        let keys = Keys::import(P::NAME, text)?;
+        Ok(Self(Following::new(P::NAME, keys, source, Keys::import), PhantomData))
     }
 }
 
@@ -125,6 +132,15 @@ impl<P: Purpose> FromStr for Opener<P> {
 pub async fn delete<P: Purpose>(tx: &mut P::Tx, id: impl Display) -> Result<()> {
     let (tx, place) = locate::<P>(tx, id);
     rows::delete(tx, &place).await
+}
+
+/// Deletes the mail that no job will send, such as what was waiting when a backup was made.
+pub async fn prune_mail(tx: &mut GlobalTx) -> Result<u64> {
+    let query = sqlx::query(
+        "DELETE FROM secrets WHERE purpose = $1 AND NOT EXISTS (
+             SELECT FROM graphile_worker._private_jobs WHERE payload ->> 'id' = secrets.id)",
+    );
+    Ok(query.bind(QueuedMail::NAME).execute(tx.conn()).await?.rows_affected())
 }
 
 /// All that a page may show of a saved key. It is empty where that would give much of it away.

@@ -8,14 +8,15 @@ use std::collections::BTreeMap;
 use domain::OrgId;
 
 use super::{Keyring, rows};
-use crate::{Db, GlobalTx, Result, organizations};
+use crate::{Db, GlobalTx, Result};
 
 const BATCH: i64 = 200;
 
 /// Returns how many secrets it moved. Every process must list the current key before this runs.
 pub async fn rewrap(db: &Db, keyring: &Keyring) -> Result<usize> {
-    let mut moved = 0;
-    for scope in scopes(db).await? {
+    let (mut moved, mut stale) = (0, counts(db).await?);
+    stale.retain(|count| count.key_id != keyring.current_id());
+    for Count { scope, .. } in stale {
         while let count @ 1.. = rewrap_batch(db, keyring, scope).await? {
             moved += count;
         }
@@ -25,13 +26,11 @@ pub async fn rewrap(db: &Db, keyring: &Keyring) -> Result<usize> {
 
 /// How many secrets each master key holds, by its id. A key that holds none can be thrown away.
 pub async fn count_by_key(db: &Db) -> Result<BTreeMap<String, i64>> {
-    let mut counts = BTreeMap::new();
-    for scope in scopes(db).await? {
-        for (key_id, count) in rows::count(&mut begin(db, scope).await?, scope).await? {
-            *counts.entry(key_id).or_default() += count;
-        }
+    let mut totals = BTreeMap::new();
+    for count in counts(db).await? {
+        *totals.entry(count.key_id).or_default() += count.held;
     }
-    Ok(counts)
+    Ok(totals)
 }
 
 async fn rewrap_batch(db: &Db, keyring: &Keyring, scope: Option<OrgId>) -> Result<usize> {
@@ -47,9 +46,20 @@ async fn rewrap_batch(db: &Db, keyring: &Keyring, scope: Option<OrgId>) -> Resul
     Ok(places.len())
 }
 
-/// The global table, then each tenant.
-async fn scopes(db: &Db) -> Result<impl Iterator<Item = Option<OrgId>>> {
-    Ok([None].into_iter().chain(organizations::ids(db).await?.into_iter().map(Some)))
+struct Count {
+    /// `None` for the global table.
+    scope: Option<OrgId>,
+    key_id: String,
+    held: i64,
+}
+
+async fn counts(db: &Db) -> Result<Vec<Count>> {
+    let query = sqlx::query_as!(
+        Count,
+        r#"SELECT org AS "scope: OrgId", master_key AS "key_id!", held AS "held!"
+           FROM count_secrets()"#
+    );
+    Ok(query.fetch_all(&db.pool).await?)
 }
 
 async fn begin(db: &Db, scope: Option<OrgId>) -> Result<GlobalTx> {

@@ -103,14 +103,3 @@ pub(super) async fn lock_stale(
     let rows = rows.fetch_all(tx.conn()).await?;
     Ok(rows.into_iter().map(|row| Place { org_id, purpose: row.purpose, id: row.id }).collect())
 }
-
-pub(super) async fn count(tx: &mut GlobalTx, org_id: Option<OrgId>) -> Result<Vec<(String, i64)>> {
-    let rows = sqlx::query!(
-        r#"SELECT key_id AS "key_id!", count(*) AS "rows!"
-           FROM secrets WHERE $1::uuid IS NULL GROUP BY key_id
-           UNION ALL
-           SELECT key_id, count(*) FROM tenant_secrets WHERE org_id = $1 GROUP BY key_id"#,
-        org_id as Option<OrgId>,
-    );
-    Ok(rows.fetch_all(tx.conn()).await?.into_iter().map(|row| (row.key_id, row.rows)).collect())
-}

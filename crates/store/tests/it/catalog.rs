@@ -1,4 +1,5 @@
-//! Holds every migration to the rules that keep tenants apart.
+//! Holds every migration to the rules that keep tenants apart, and that let one be exported and
+//! deleted whole.
 
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection};
 use testkit::TestDatabase;
@@ -43,8 +44,8 @@ async fn each_kind_of_breach_is_noticed() {
     let test = TestDatabase::create().await;
     let mut owner = test.owner().await;
     let sound = "
-        CREATE TABLE t (org_id uuid NOT NULL REFERENCES organizations, id int, parent int,
-                        other uuid, PRIMARY KEY (org_id, id),
+        CREATE TABLE t (org_id uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
+                        id int, parent int, other uuid, PRIMARY KEY (org_id, id),
                         FOREIGN KEY (org_id, parent) REFERENCES t);
         CALL wall_off('t');
         CREATE VIEW v WITH (security_invoker = on) AS SELECT id FROM t";
@@ -65,6 +66,14 @@ async fn each_kind_of_breach_is_noticed() {
             "ALTER TABLE t ADD CONSTRAINT f FOREIGN KEY (other, parent) REFERENCES t",
             "f can point to another tenant",
         ),
+        ("ALTER TABLE t DROP CONSTRAINT t_org_id_fkey", "t outlives its organization"),
+        (
+            "CREATE TABLE u (org_id uuid NOT NULL, id int,
+                             FOREIGN KEY (org_id, id) REFERENCES t ON DELETE CASCADE)",
+            "u outlives its organization",
+        ),
+        ("ALTER TABLE t DROP CONSTRAINT t_pkey CASCADE", "t has no primary key to be exported by"),
+        ("ALTER TABLE t ADD b bytea", "t.b is binary, so the export takes it for a secret"),
         ("DROP TABLE organizations CASCADE", "organizations is listed but does not exist"),
     ] {
         let mut tx = owner.begin().await.unwrap();

@@ -1,6 +1,7 @@
--- Each way in which the schema lets one tenant see or disturb another, as a sentence.
+-- Each way in which the schema lets one tenant see or disturb another, or lets a tenant's export
+-- or deletion miss something, as a sentence.
 -- $1 lists the global tables, and $2 the policies that cross tenants.
-WITH relations AS (
+WITH RECURSIVE relations AS (
     SELECT c.oid, c.oid::regclass::text AS name, relkind, reloptions,
            relrowsecurity AND relforcerowsecurity AS is_forced,
            org.attnum AS org_column, org.attnotnull AS org_is_required
@@ -14,6 +15,12 @@ WITH relations AS (
     SELECT oid, polrelid FROM pg_policy
     WHERE polcmd = '*' AND polwithcheck IS NULL AND pg_get_expr(polqual, polrelid) =
         $$(org_id = (NULLIF(current_setting('app.org_id'::text, true), ''::text))::uuid)$$
+), deleted_with_tenant AS (
+    SELECT to_regclass('organizations')::oid AS oid
+    UNION
+    SELECT conrelid FROM pg_constraint JOIN deleted_with_tenant parent ON parent.oid = confrelid
+    WHERE confdeltype = 'c' AND NOT EXISTS (
+        SELECT FROM pg_attribute WHERE attrelid = conrelid AND attnum = ANY(conkey) AND NOT attnotnull)
 )
 SELECT name || ' lacks org_id NOT NULL' FROM tenant_tables WHERE org_is_required IS NOT TRUE
 UNION ALL
@@ -41,6 +48,17 @@ JOIN tenant_tables target ON target.oid = confrelid
 WHERE NOT EXISTS (
     SELECT FROM unnest(conkey, confkey) AS pair(own, theirs)
     WHERE own = source.org_column AND theirs = target.org_column)
+UNION ALL
+SELECT name || ' outlives its organization' FROM relations
+WHERE relkind <> 'v' AND (oid IN (SELECT oid FROM tenant_tables) OR relkind = 'r' AND org_column > 0)
+  AND oid NOT IN (SELECT oid FROM deleted_with_tenant)
+UNION ALL
+SELECT name || ' has no primary key to be exported by' FROM tenant_tables t
+WHERE NOT EXISTS (SELECT FROM pg_index WHERE indrelid = t.oid AND indisprimary)
+UNION ALL
+SELECT name || '.' || attname || ' is binary, so the export takes it for a secret'
+FROM tenant_tables t JOIN pg_attribute ON attrelid = t.oid
+WHERE atttypid IN ('bytea'::regtype, 'bytea[]'::regtype) AND attname !~ '_hash$' AND name <> 'tenant_secrets'
 UNION ALL
 SELECT listed || ' is listed but does not exist' FROM unnest($1) AS listed
 WHERE to_regclass(listed) IS NULL

@@ -1,5 +1,6 @@
 #![allow(clippy::unwrap_used)]
 
+mod backups;
 mod catalog;
 mod grants;
 mod jobs;

@@ -1,4 +1,7 @@
+use std::sync::Arc;
+
 use domain::OrgId;
+use parking_lot::Mutex;
 use secrecy::ExposeSecret;
 use sqlx::Executor;
 use store::secrets::{self, AppPrivateKey, KeyError, Keyring, Opener, ProviderKey, WebhookSecret};
@@ -102,12 +105,12 @@ async fn one_purposes_exported_key_opens_nothing_else() {
     assert!(!exported.contains(&master) && exported.parse::<Keyring>().is_err());
 
     let mut tx = test.db().tenant(acme).await.unwrap();
-    let opener: Opener<WebhookSecret> = exported.parse().unwrap();
+    let opener = Opener::<WebhookSecret>::import(exported, None).unwrap();
     assert_eq!(opener.open(&mut tx, 1).await.unwrap().unwrap().expose_secret(), SECRET);
 
-    assert!(exported.parse::<Opener<ProviderKey>>().is_err());
-    let relabelled: Opener<ProviderKey> =
-        exported.replace("webhook-secret", "provider-key").parse().unwrap();
+    assert!(Opener::<ProviderKey>::import(exported, None).is_err());
+    let relabelled = exported.replace("webhook-secret", "provider-key");
+    let relabelled = Opener::<ProviderKey>::import(&relabelled, None).unwrap();
     assert!(matches!(relabelled.open(&mut tx, 1).await, Err(Error::DamagedSecret { .. })));
 }
 
@@ -136,6 +139,36 @@ async fn rewrapping_moves_every_row_to_the_first_key_and_resumes_after_a_failure
     assert_eq!(secrets::count_by_key(db).await.unwrap(), [(id(&new), 203)].into());
     for (org, id) in [(acme, 200), (rival, 0)] {
         assert_eq!(open(db, &ring(&[&new]), org, id).await.unwrap().unwrap(), SECRET);
+    }
+}
+
+#[tokio::test]
+async fn running_processes_follow_their_lists_of_keys_through_a_rotation() {
+    let (test, old, new) = (TestDatabase::create().await, new_key(), new_key());
+    let (db, list) = (test.db(), Arc::new(Mutex::new(old.clone())));
+    let (for_worker, for_ingest) = (list.clone(), list.clone());
+    let worker = ring(&[&old]).following(Arc::new(move || Some(for_worker.lock().clone().into())));
+    let exported =
+        move || Some(for_ingest.lock().parse::<Keyring>().ok()?.opener::<WebhookSecret>().export());
+    let first = exported().unwrap();
+    let ingest = Opener::<WebhookSecret>::import(first.expose_secret(), Some(Arc::new(exported)));
+    let (sealer, ingest) = (worker.sealer::<WebhookSecret>(), ingest.unwrap());
+
+    let steps = [
+        (old.clone(), &old),
+        (format!("{old},{new}"), &old),
+        (format!("{new},{old}"), &new),
+        ("half an edit".to_owned(), &new),
+        (new.clone(), &new),
+    ];
+    for (text, writes) in steps {
+        *list.lock() = text;
+        let mut tx = db.global().await.unwrap();
+        sealer.seal(&mut tx, 1, &SECRET.into()).await.unwrap();
+        assert_eq!(ingest.open(&mut tx, 1).await.unwrap().unwrap().expose_secret(), SECRET);
+        tx.commit().await.unwrap();
+        let counts = secrets::count_by_key(db).await.unwrap();
+        assert_eq!(counts, [(ring(&[writes]).current_id(), 1)].into());
     }
 }
 

@@ -57,7 +57,26 @@ impl Webhook {
     }
 }
 
+impl FakeGithub {
+    /// Adds to the App's list of recent deliveries. 0 is no answer.
+    pub fn note_delivery(&self, status: u16) {
+        self.hub.site.deliveries.lock().push(status);
+    }
+}
+
 impl Site {
+    pub fn delivery(&self, status: u16) -> Value {
+        let words = match status {
+            0 => "timed out".into(),
+            200..300 => "OK".into(),
+            _ => format!("Invalid HTTP Response: {status}"),
+        };
+        json!({ "id": self.next_id::<i64>(), "guid": Uuid::new_v4(), "delivered_at": self.now() })
+            .with(json!({ "redelivery": false, "duration": 0.1, "event": "ping" }))
+            .with(json!({ "status": words, "status_code": status }))
+            .fill("action installation_id repository_id", ())
+    }
+
     /// For the events that are about the installation itself, which carry all of it.
     pub fn announce(&self, event: &str, installation: &Installation, fields: Value) {
         let fields = fields.fill("installation", self.installation(installation));

@@ -101,8 +101,11 @@ impl SignedIn {
     async fn deny<T>(&self) -> Result<T> {
         let (mut tx, event) =
             (self.db.global().await?, Action::OpenPage.refused(self.request_line()));
-        audit::record_for_account(&mut tx, &self.actor(), Some(self.user().id), event).await?;
-        tx.commit().await?;
+        let (actor, user) = (self.actor(), self.user().id);
+        if audit::admits_denial(&mut tx, user, actor.at).await? {
+            audit::record_for_account(&mut tx, &actor, Some(user), event).await?;
+            tx.commit().await?;
+        }
         Err(WebError::NotFound)
     }
 

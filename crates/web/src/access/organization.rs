@@ -81,10 +81,13 @@ impl OrgMember {
     }
 
     async fn refuse(self, needed: Role) -> Result<Self> {
-        let mut tx = self.tx().await?;
-        audit::record(&mut tx, &self.actor(), Action::OpenPage.refused(self.request_line()))
-            .await?;
-        tx.commit().await?;
+        let (mut tx, actor) = (self.tx().await?, self.actor());
+        // Counted for each log, so that denials elsewhere cannot hide one here.
+        let of = format!("{} in {}", self.user().id, self.org.id);
+        if audit::admits_denial(&mut tx, of, actor.at).await? {
+            audit::record(&mut tx, &actor, Action::OpenPage.refused(self.request_line())).await?;
+            tx.commit().await?;
+        }
         Err(WebError::Forbidden(format!(
             "This takes the {needed} role in {}, and yours is {}. An owner can change that.",
             self.org.name, self.role

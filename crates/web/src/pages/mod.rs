@@ -5,6 +5,7 @@ mod administration;
 mod audit;
 mod billing;
 mod checklist;
+mod data;
 mod github;
 mod home;
 mod keys;
@@ -32,6 +33,7 @@ pub fn routes() -> Routes {
     audit::routes(&mut routes);
     billing::routes(&mut routes);
     checklist::routes(&mut routes);
+    data::routes(&mut routes);
     github::routes(&mut routes);
     home::routes(&mut routes);
     keys::routes(&mut routes);

@@ -97,3 +97,19 @@ async fn neither_the_log_nor_the_database_ever_holds_a_password_token_code_or_ke
         }
     }
 }
+
+#[tokio::test]
+async fn denials_past_twenty_an_hour_are_still_denied_and_no_longer_fill_either_log() {
+    let site = TestConsole::start().await;
+    let acme = site.organization("Acme", &site.person("olive").await).await;
+    let mut mel = site.member("mel", &acme, domain::Role::Member).await;
+    let denials = "SELECT count(*)::text FROM account_events WHERE NOT succeeded
+                   UNION ALL SELECT count(*)::text FROM audit_events WHERE NOT succeeded";
+    for (tries, recorded) in [(22, "20"), (1, "21")] {
+        for (path, status) in [("/o/rival", 404), ("/o/acme/admin", 403)].repeat(tries) {
+            assert_eq!(mel.browser.open(path).await.status, status);
+        }
+        assert_eq!(site.query(denials).await, [recorded; 2]);
+        site.console.clock.advance(chrono::TimeDelta::hours(1));
+    }
+}

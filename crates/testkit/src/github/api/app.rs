@@ -19,6 +19,14 @@ pub fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
     let site = call.site;
     match (call.method(), path) {
         ("GET", ["app"]) => Ok(Reply::ok(site.app())),
+        ("GET", ["app", "hook", "config"]) => {
+            let url = site.registration.lock().hook_url.clone().ok_or_else(Refusal::not_found)?;
+            Ok(Reply::ok(json!({ "url": url, "content_type": "json", "insecure_ssl": "0" })))
+        }
+        ("GET", ["app", "hook", "deliveries"]) => {
+            let statuses = site.deliveries.lock().clone();
+            Ok(call.page(statuses.iter().rev(), |status| site.delivery(*status)))
+        }
         ("GET", ["app", "installations"]) => {
             Ok(call.page(state.installations.values(), |one| site.installation(one)))
         }

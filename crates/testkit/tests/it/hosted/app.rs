@@ -122,11 +122,11 @@ async fn the_keys_that_ingest_holds_cannot_open_the_apps_private_key() {
     let world = Hosted::start().await;
     let held = world.keyring.opener::<WebhookSecret>().export();
     let mut tx = world.console.db.global().await.unwrap();
-    let own: Opener<WebhookSecret> = held.expose_secret().parse().unwrap();
+    let own = Opener::<WebhookSecret>::import(held.expose_secret(), None).unwrap();
     let secret = own.open(&mut tx, SECRET_ID).await.unwrap().unwrap();
     assert_eq!(secret.expose_secret(), world.github.registration().webhook_secret);
 
     let relabelled = held.expose_secret().replace("webhook-secret", "app-private-key");
-    let relabelled: Opener<AppPrivateKey> = relabelled.parse().unwrap();
+    let relabelled = Opener::<AppPrivateKey>::import(&relabelled, None).unwrap();
     assert!(relabelled.open(&mut tx, SECRET_ID).await.is_err());
 }

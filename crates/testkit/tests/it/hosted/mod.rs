@@ -4,6 +4,7 @@ mod app;
 mod billing;
 mod changes;
 mod checklist;
+mod data;
 mod github_sign_in;
 mod keys;
 mod linking;

@@ -1,6 +1,7 @@
 //! The workspace, wired as `up` wires it, between a real Postgres and stand-ins for the rest.
 
 use std::ops::Deref;
+use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
@@ -16,6 +17,7 @@ use testkit::{FakeGithub, FakeRepo, Page, Person, ScriptedModel, TestConsole, Te
 use tokio::task::JoinHandle;
 use tower::ServiceExt;
 use web::paths;
+use worker::Worker;
 
 use crate::world::fixtures;
 
@@ -74,6 +76,17 @@ impl Hosted {
         let (router, console) = (workspace.router.clone(), workspace.console.clone());
         let site = TestConsole::around(router, console, keyring, database, github);
         Self { site, workspace, model, folder }
+    }
+
+    /// With a work folder of its own.
+    pub async fn another_worker(&self) -> (TempDir, Arc<Worker>) {
+        let folder = TempDir::new().unwrap();
+        let file = folder.path().join("plumbline.toml");
+        std::fs::copy(self.folder.path().join("plumbline.toml"), &file).unwrap();
+        let (config, clock) = (Config::load(&file).unwrap(), self.console.clock.clone());
+        let clients = Clients::new(&config, Patience::default()).unwrap();
+        let workspace = Workspace::new(&config, self.database.db(), &self.keyring, clients, clock);
+        (folder, workspace.await.unwrap().worker)
     }
 
     /// Makes the operator `opal`, who creates the App from its manifest.

@@ -28,6 +28,7 @@ fn done(action: Action) -> &'static str {
         Action::AddPasskey => "Added the passkey “{}”",
         Action::ChangeAddress => "Changed their address",
         Action::ChangePassword => "Changed their password",
+        Action::ChangeRetention => "Changed how long code is kept to {}",
         Action::ChangeRole => "Changed the role of {}",
         Action::ChangeSettings => "Changed settings: {}",
         Action::ChangeSubscription => "Learned from Stripe that the subscription is {}",
@@ -42,6 +43,7 @@ fn done(action: Action) -> &'static str {
         Action::DiscardJob => "Discarded the job {}",
         Action::DisconnectInstallation => "Disconnected the GitHub account {}",
         Action::EndSessions => "Ended sessions: {}",
+        Action::ExportData => "Exported the organization's data",
         Action::ExtendTrial => "Extended the trial of {}",
         Action::Invite => "Invited {}",
         Action::InviteGithubOwner => "Made a link for a GitHub owner to install the App with",
@@ -63,6 +65,7 @@ fn done(action: Action) -> &'static str {
         Action::RequireMfa => "Required a second factor of everyone",
         Action::RerunReview => "Ran the review of {} again",
         Action::RerunSkipped => "Asked for a review of {}",
+        Action::ResetFactors => "Removed an account's second factors, from the command line",
         Action::ResetPassword => "Reset a password",
         Action::RestoreOrganization => "Restored the organization {}",
         Action::ResumeInstallation => {

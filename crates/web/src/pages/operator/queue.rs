@@ -1,6 +1,6 @@
 //! The queue, its workers, and the jobs that failed.
 
-use accounts::mail::SendMail;
+use accounts::mail;
 use askama::Template;
 use askama_web::WebTemplate;
 use axum::response::Response;
@@ -8,7 +8,7 @@ use chrono::{DateTime, Utc};
 use store::GlobalTx;
 use store::audit::{self, Action};
 use store::jobs::failures::{self, Failure};
-use store::jobs::{self, Backlog, Job, Worker};
+use store::jobs::{self, Backlog, Worker};
 use store::paging::Cursor;
 
 use crate::access::Operator;
@@ -74,15 +74,10 @@ async fn list_failures(
     Ok(FailuresPage { page: operator.page().await?, list: Paged::new(found, &())? })
 }
 
-/// A letter is deleted with its last attempt, since it may hold a link that opens an account.
-fn is_lost_mail(job: &Failure) -> bool {
-    job.kind == SendMail::NAME && job.next_attempt_at.is_none()
-}
-
 async fn retry(operator: Operator, Path(id): Path<i64>) -> Result<Response> {
     let mut tx = operator.db.global().await?;
     let job = failures::lock(&mut tx, id).await?.ok_or_else(moved_on)?;
-    if is_lost_mail(&job) {
+    if mail::is_lost(&job) {
         return Err(WebError::Refused("That mail is gone. It must be asked for again.".into()));
     }
     failures::retry(&mut tx, &job).await?;
@@ -106,7 +101,7 @@ async fn commit(
     action: Action,
     job: &Failure,
 ) -> Result<()> {
-    let event = action.on(format!("{} {}", job.kind, job.id));
+    let event = action.on(job.to_string());
     audit::record_for_account(&mut tx, &operator.actor(), None, event).await?;
     Ok(tx.commit().await?)
 }
