@@ -3,7 +3,8 @@
 //! Models miscount lines, and one comment outside the diff makes GitHub refuse a whole review. So
 //! the quote says where a finding is, and the stated line only breaks ties.
 //!
-//! Invariant: an anchor lies within one hunk, and a suggestion replaces exactly its lines.
+//! Invariant: an anchor lies within one hunk, and a suggestion replaces exactly its lines and
+//! leaves a file that parses.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -49,6 +50,7 @@ pub fn anchor(code: &Code, claim: &Claim) -> repo::Result<Option<Entry>> {
         found_by: Vec::new(),
     };
     place(&mut finding, &source, span);
+    finding.suggestion.take_if(|suggestion| breaks_syntax(&source, span, suggestion));
     let trace = Marks::of(&source, side).trace(span);
     Ok(Some(Entry { finding, state: State::Open, posted: false, trace }))
 }
@@ -119,6 +121,18 @@ fn fit(suggestion: &str, replaced: &str) -> Option<String> {
         _ => return None,
     };
     (fitted != replaced && balance(&fitted) == balance(replaced)).then_some(fitted)
+}
+
+/// In a language with no grammar, the count of brackets is the only check.
+fn breaks_syntax(source: &Source, span: Span, suggestion: &str) -> bool {
+    let mut lines: Vec<_> = source
+        .lines(Side::New, Span { start: 1, end: u32::MAX })
+        .iter()
+        .map(String::as_str)
+        .collect();
+    let before = lines.join("\n") + "\n";
+    lines.splice(span.start as usize - 1..span.end as usize, [suggestion]);
+    repo::still_parses(&source.path, &before, &(lines.join("\n") + "\n")) == Some(false)
 }
 
 fn indent(text: &str) -> &str {

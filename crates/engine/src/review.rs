@@ -121,7 +121,7 @@ impl Run<'_> {
             return Ok(Outcome::Skipped(skip));
         }
         let (lineup, stepped_down) = Lineup::affordable(settings, self.request.meter, &sizes);
-        self.result.strategy = Some(lineup.strategy);
+        self.result.strategy = Some(lineup.strategy).filter(|_| !groups.is_empty());
         self.result.notes.extend(stepped_down.into_iter().chain(briefing.note()));
         if settings.dry_run {
             return Ok(Outcome::Skipped(self.dry_run(lines, &lineup, &sizes)));

@@ -80,7 +80,17 @@ impl Access {
         };
         let id = self.installation.to_string();
         let url = app.github().url(["app", "installations", &id, "access_tokens"]);
-        match app.call(&Request::post(url, &scope)).await {
+        let ask = async |scope| app.call(&Request::post(url.clone(), scope)).await;
+        // A review reads the issues that a change closes, but does without if the App may not.
+        let mut wider = scope.clone();
+        if self.repository.is_some() && self.contents == "read" {
+            wider["permissions"]["issues"] = json!("read");
+        }
+        let minted = match ask(&wider).await {
+            Err(Error::Unprocessable(_)) if wider != scope => ask(&scope).await,
+            minted => minted,
+        };
+        match minted {
             Ok(reply) => reply.json(),
             Err(Error::NotFound) => Err(Error::Forbidden("the App is no longer installed".into())),
             Err(Error::Unprocessable(reason)) => Err(Error::Forbidden(format!(

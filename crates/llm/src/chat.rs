@@ -258,11 +258,8 @@ impl History {
         let mut request = Request::new(&model, &task.system, tools);
         let hurry = if told_to_report { REPORT_NOW } else { "" };
         let own = format!("{}{hurry}", closing.unwrap_or_default());
-        // Claude caches up to the end of a message. Elsewhere two user messages in a row may be
-        // refused, and a cache needs no mark.
         if closing.is_some() && model.format == Format::Messages {
-            request.push_shared(ChatMessage::user(&task.prompt));
-            request.push(ChatMessage::user(own));
+            request.push_shared(&task.prompt, own);
         } else {
             request.push(ChatMessage::user(format!("{}{own}", task.prompt)));
         }

@@ -6,6 +6,7 @@
 mod approval;
 mod commands;
 mod eligibility;
+mod intent;
 mod once;
 mod other_checks;
 mod prepare;

@@ -9,11 +9,14 @@ use domain::{Failure, FailureKind, ReviewSettings, Sha, Skip, Target, Trigger};
 use github::{Comparison, PullRequest};
 use repo::{Change, Origin, Remote};
 
+use crate::intent::Background;
 use crate::{Pull, Setup, eligibility, is_current, target_of};
 
 /// The pull request as it is now, with its comparison if a guess let us ask for both at once.
 pub struct Sighting {
     pub pull_request: PullRequest,
+    /// Unless the caller knows better. It decides only what is fetched ahead.
+    pub is_review_likely: bool,
     comparison: Option<Comparison>,
 }
 
@@ -25,6 +28,7 @@ pub struct Prepared<'a> {
     pub settings: ReviewSettings,
     /// A failure here becomes the outcome of any review.
     pub(crate) comparison: Result<Comparison, Failure>,
+    pub(crate) background: Background,
     pub(crate) took: Duration,
 }
 
@@ -38,7 +42,11 @@ impl Pull {
         let (pull_request, comparison) = tokio::join!(self.resolve(), compare);
         let pull_request = pull_request?;
         let right = guess.is_some_and(|guess| is_current(guess, &pull_request));
-        Ok(Sighting { pull_request, comparison: comparison.filter(|_| right) })
+        Ok(Sighting {
+            pull_request,
+            is_review_likely: true,
+            comparison: comparison.filter(|_| right),
+        })
     }
 
     /// Fails only when GitHub may answer better later.
@@ -49,7 +57,7 @@ impl Pull {
         trigger: Trigger,
     ) -> Result<Prepared<'a>, github::Error> {
         let began = Instant::now();
-        let Sighting { pull_request, comparison } = sighting;
+        let Sighting { pull_request, is_review_likely, comparison } = sighting;
         let comparison = match comparison {
             Some(comparison) => Ok(comparison),
             None => self.repo.compare(&pull_request.base_ref, &pull_request.head).await,
@@ -58,13 +66,21 @@ impl Pull {
             Err(error) if error.is_transient() => return Err(error),
             other => other.map_err(Failure::from),
         };
+        let background = Background::default();
         let read = async {
             let comparison = comparison?;
             // One fetch brings everything, unless the change is unlikely to be read at all.
             let likely = eligibility::skip(&pull_request, &setup.layers.resolve()?, trigger)
                 .or_else(|| setup.skip.clone());
             let commits = commits(&comparison, &pull_request.head);
-            self.fetch(if likely.is_none() { &commits } else { &commits[..1] }).await?;
+            let fetch = self.fetch(if likely.is_none() { &commits } else { &commits[..1] });
+            let ahead = async {
+                if likely.is_none() && is_review_likely {
+                    background.of(self, &pull_request.head).await;
+                }
+                Ok(())
+            };
+            tokio::try_join!(fetch, ahead)?;
             Ok((self.settings(&comparison.base, setup).await?, comparison))
         };
         let (settings, comparison) = match read.await {
@@ -77,6 +93,7 @@ impl Pull {
             pull_request,
             settings,
             comparison,
+            background,
             took: began.elapsed(),
         })
     }

@@ -40,16 +40,13 @@ impl Prepared<'_> {
             Err(failure) => return self.unread(Outcome::Failed(failure), ledger),
         };
         let read = async {
+            let (change, intent) = tokio::join!(self.change(), self.intent(intent));
             let request = engine::Request {
-                change: self.change().await?,
+                change: change?,
                 head: Some(self.pull_request.head.clone()),
                 settings: &self.settings,
                 ledger: ledger.clone(),
-                intent: Intent {
-                    title: self.pull_request.title.clone(),
-                    description: self.pull_request.body.clone(),
-                    ..intent
-                },
+                intent,
                 lift_size_cap,
                 rejudge: trigger > Trigger::Automatic,
                 meter: &meter,

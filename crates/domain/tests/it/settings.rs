@@ -52,6 +52,13 @@ fn a_mistake_names_file_line_and_key() {
         ("suppress = ['a:style']", "line 1, key `suppress[0]`: unknown category `style`"),
         ("max_cost_usd = -1", "line 1, key `max_cost_usd`: expected an amount from 0"),
         ("concurrency = 0", "line 1, key `concurrency`: invalid value: integer `0`"),
+        ("strategy = 'councel'", "line 1, key `strategy`: unknown value `councel`"),
+        ("lenses = ['risk', 'speed']", "line 1, key `lenses[1]`: unknown value `speed`"),
+        ("samples = 11", "line 1, key `samples`: a lens can be run from 1 to 10 times"),
+        (
+            "[[path_instructions]]\npath = '[a'\ninstructions = 'No.'",
+            "line 2, key `path_instructions[0].path`: error parsing glob '[a'",
+        ),
         ("verify = true\nverify = false", "line 2: duplicate key"),
     ] {
         let error = with_file(&[], file).unwrap_err();
@@ -74,13 +81,20 @@ fn a_repository_cannot_choose_who_pays_or_what_is_read() {
 }
 
 #[test]
-fn a_repository_falls_back_only_to_providers_chosen_for_it() {
-    let above = ["provider = 'main'\nfallback_model = 'spare/a'"];
-    for model in ["b", "vendor/b", "main/b", "Spare/b"] {
-        with_file(&above, &format!("fallback_model = '{model}'")).unwrap();
+fn a_repository_names_only_models_of_providers_chosen_for_it() {
+    for above in
+        ["fallback_model = 'spare/a'", "verifier_model = 'spare/a'", "models = ['spare/a']"]
+    {
+        let above = ["provider = 'main'", above];
+        for file in ["fallback_model = '_/b'", "verifier_model = '_/b'", "models = ['a', '_/b']"] {
+            let naming = |prefix| with_file(&above, &file.replace("_/", prefix));
+            for prefix in ["", "vendor/", "main/", "Spare/"] {
+                naming(prefix).unwrap();
+            }
+            let (error, key) = (naming("other/").unwrap_err(), file.split(' ').next().unwrap());
+            assert!(error.contains(&format!("`{key}`: the provider `other` was not")), "{error}");
+        }
     }
-    let error = with_file(&above, "fallback_model = 'other/b'").unwrap_err();
-    assert!(error.contains("`other` was not chosen"), "{error}");
 }
 
 #[test]

@@ -6,6 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use repo::{Blob, EntryKind, Tree};
 
@@ -15,17 +16,22 @@ use crate::prompt::{list, name, quoted};
 use crate::text::{clean, cut};
 
 const MAX_PATTERNS: usize = 50;
-const MAX_FILES: usize = 100;
+/// Of one folder.
+const MAX_DOCUMENTS: usize = 50;
+const MAX_FILES: usize = 200;
 /// For one request.
 const MAX_BYTES: usize = 8 * 1024;
 const MAX_FILE_BYTES: usize = 6 * 1024;
 /// A shorter opening of a file is not worth its heading.
 const LEAST_BYTES: usize = 512;
 /// What a contributors' guide is mostly about, and code cannot break.
-const PROCEDURE: &str = "agreement bug clon commit communit conduct contact discuss environment feature \
-    fork help install issue licen prerequisit publish question releas report setup signing sponsor \
-    started submit support thank translat triag workflow";
+const PROCEDURE: &str = "agreement branch bug clon commit communit conduct contact discuss \
+    environment feature fork help install issue licen prerequisit publish push question rebas \
+    releas report setup signing sponsor started submit support thank translat triag workflow";
 const SUBSTANCE: &str = "convention rule standard style test";
+
+static DOCUMENTS: LazyLock<FileNames> =
+    LazyLock::new(|| FileNames::new("*.{adoc,markdown,md,mdc,mdx,rst,txt}"));
 
 #[derive(Default)]
 pub struct Guidelines(Vec<Guideline>);
@@ -34,7 +40,8 @@ struct Guideline {
     path: String,
     /// The folder that it speaks for, with its last slash. Empty for the root.
     scope: String,
-    text: String,
+    /// `None` if it was not read, since those before it take all the room.
+    text: Option<String>,
 }
 
 impl Guidelines {
@@ -71,10 +78,11 @@ impl Guidelines {
         let (mut shown, mut named) = (String::new(), Vec::new());
         for Guideline { path, text, .. } in self.0.iter().filter(applies) {
             let room = MAX_BYTES.saturating_sub(shown.len());
-            if room < text.len().min(LEAST_BYTES) {
+            let Some(text) = text.as_ref().filter(|text| room >= text.len().min(LEAST_BYTES))
+            else {
                 named.push(name(path, None));
                 continue;
-            }
+            };
             let note = (text.len() > room.min(MAX_FILE_BYTES)).then_some("its opening");
             shown += &format!("{}:\n{}", name(path, note), quoted(&cut(text, room)));
         }
@@ -92,18 +100,23 @@ impl Guidelines {
         let base = &code.change.base;
         let Some(path) = spelling(base, path)? else { return Ok(()) };
         let Some(entries) = base.list(&path)? else { return self.load(code, "", path) };
-        let documents = FileNames::new("*.{adoc,markdown,md,mdc,mdx,rst,txt}");
         // Records are numbered, and a later one may overturn an earlier.
-        for entry in entries.iter().rev().filter(|entry| documents.matches(&entry.name)) {
+        for entry in
+            entries.iter().rev().filter(|entry| DOCUMENTS.matches(&entry.name)).take(MAX_DOCUMENTS)
+        {
             self.load(code, "", format!("{path}/{}", entry.name))?;
         }
         Ok(())
     }
 
     fn load(&mut self, code: &Code, scope: &str, path: String) -> repo::Result<()> {
-        if self.0.iter().filter(|it| it.scope.is_empty() == scope.is_empty()).count() >= MAX_FILES
-            || code.barred(&path).is_some()
-        {
+        if self.0.len() >= MAX_FILES || code.barred(&path).is_some() {
+            return Ok(());
+        }
+        let scope = scope.to_owned();
+        let beside = self.0.iter().filter(|it| it.scope == scope).filter_map(|it| it.text.as_ref());
+        if beside.map(String::len).sum::<usize>() >= MAX_BYTES {
+            self.0.push(Guideline { path, scope, text: None });
             return Ok(());
         }
         let Some(Blob::Text(text)) = code.change.base.read(&path)? else { return Ok(()) };
@@ -111,10 +124,10 @@ impl Guidelines {
         if text.len() > LEAST_BYTES && path.to_lowercase().contains("contributing") {
             text = without_procedure(&text);
         }
-        let text = clean(&text, MAX_FILE_BYTES);
+        let text = Some(clean(&text, MAX_FILE_BYTES)).filter(|text| !text.is_empty());
         let is_known = |it: &Guideline| it.text == text && scope.starts_with(&it.scope);
-        if !text.is_empty() && !self.0.iter().any(is_known) {
-            self.0.push(Guideline { path, scope: scope.to_owned(), text });
+        if text.is_some() && !self.0.iter().any(is_known) {
+            self.0.push(Guideline { path, scope, text });
         }
         Ok(())
     }

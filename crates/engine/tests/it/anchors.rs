@@ -63,6 +63,7 @@ async fn a_suggestion_is_offered_only_when_it_can_be_committed() {
     for (quote, suggestion, offered) in [
         (LOOP, "for i in 0..items.len() {", Some("    for i in 0..items.len() {")),
         (LOOP, "    for i in 0..items.len( {", None),
+        (LOOP, "    for i 0..items.len() {", None),
         (LOOP, &long, None),
         (LOOP, "```rust\nfor i in 0..items.len() {\n```", None),
         (LOOP, LOOP, None),

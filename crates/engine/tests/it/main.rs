@@ -1,6 +1,7 @@
 //! The engine through its public API, on real git and a scripted model.
 
 mod anchors;
+mod briefing;
 mod context;
 mod failures;
 mod files;
@@ -9,5 +10,6 @@ mod ledger;
 mod prompts;
 mod pull_request;
 mod replies;
+mod strategies;
 mod tools;
 mod verdicts;

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use domain::{DropReason, Intent, Ledger, ReviewResult, ReviewSettings, Usd};
+use domain::{DropReason, Intent, Ledger, Progress, ReviewResult, ReviewSettings, Usd};
 use engine::{Request, Reviewed};
 use llm::{Backoff, Client, MemoryJournal, Meter};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use testkit::git::GitRepo;
 use testkit::{ModelReply, ModelRequest, ScriptedModel};
@@ -32,6 +33,8 @@ pub struct PullRequest {
     pub asked: bool,
     /// Set to reuse saved calls between reviews.
     pub journal: Option<Arc<MemoryJournal>>,
+    /// All that the reviews have told of their progress.
+    pub progress: Mutex<Vec<Progress>>,
     client: Client,
 }
 
@@ -52,6 +55,7 @@ impl PullRequest {
             intent: Intent { title: "Add up the items".into(), ..Intent::default() },
             asked: false,
             journal: None,
+            progress: Mutex::default(),
             client: Client::with_backoff(Backoff::immediate()),
         }
     }
@@ -82,7 +86,7 @@ impl PullRequest {
         let journal = self.journal.clone().unwrap_or_default();
         let providers = [self.model.provider()];
         let meter = Meter::new(&self.client, &settings, &providers, journal, Usd::ZERO);
-        sendable(engine::review(Request {
+        engine::review(Request {
             change,
             head: None,
             settings: &settings,
@@ -91,8 +95,8 @@ impl PullRequest {
             lift_size_cap: self.asked,
             rejudge: self.asked,
             meter: &meter.expect("a meter"),
-            on_progress: &|_| {},
-        }))
+            on_progress: &|progress| self.progress.lock().push(progress),
+        })
         .await
     }
 
@@ -126,10 +130,6 @@ impl PullRequest {
     pub fn everything_sent(&self) -> String {
         self.model.requests().iter().map(|request| request.body.to_string()).collect()
     }
-}
-
-fn sendable<T: Send>(future: T) -> T {
-    future
 }
 
 pub fn report(findings: &[Value]) -> ModelReply {

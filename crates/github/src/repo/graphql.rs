@@ -19,13 +19,23 @@ impl Repo {
         query: &str,
         variables: Value,
     ) -> Result<T> {
-        let url = endpoint(&self.app.github().config.api_url);
-        let request = Request::post(url, &json!({ "query": query, "variables": variables }));
-        let Answer { data, errors } = self.call(request).await?.json()?;
+        let Answer { data, errors } = self.ask(query, variables).await?;
         match errors.into_iter().next() {
             Some(problem) => Err(problem.into()),
             None => Ok(serde_json::from_value(data)?),
         }
+    }
+
+    /// Whatever was answered, with null for what was not. It fails only if nothing was.
+    pub(super) async fn graphql_in_part(&self, query: &str, variables: Value) -> Result<Value> {
+        let Answer { data, errors } = self.ask(query, variables).await?;
+        errors.into_iter().find(|_| data.is_null()).map_or(Ok(data), |problem| Err(problem.into()))
+    }
+
+    async fn ask(&self, query: &str, variables: Value) -> Result<Answer> {
+        let url = endpoint(&self.app.github().config.api_url);
+        let request = Request::post(url, &json!({ "query": query, "variables": variables }));
+        self.call(request).await?.json()
     }
 }
 

@@ -1,5 +1,6 @@
 //! Calls on one repository, with a token that is good for that repository alone.
 
+mod background;
 mod checks;
 mod comments;
 mod graphql;

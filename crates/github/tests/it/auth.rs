@@ -20,6 +20,7 @@ async fn callers_that_arrive_together_share_one_narrow_token() {
     let [mint] = &scene.github.requests(MINT)[..] else { panic!("not one token") };
     let permissions = json!({
         "checks": "write", "contents": "read", "metadata": "read", "pull_requests": "write",
+        "issues": "read",
     });
     let scope =
         json!({ "repository_ids": [scene.repo.repository().id], "permissions": permissions });

@@ -9,6 +9,7 @@ use domain::settings::Layer;
 use domain::{KeyId, OrgId, Repository};
 use llm::{Kind, Provider};
 use secrecy::ExposeSecret;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 use store::audit::{self, Action, Actor};
 use store::provider_keys::{self, SavedKey};
@@ -20,6 +21,8 @@ pub use check::KeyInput;
 use crate::{Error, Result, Terms};
 
 const MAX_KEYS: usize = 20;
+/// The settings that name a model as `provider/model`.
+const EXTRA_MODELS: [&str; 3] = ["fallback_model", "verifier_model", "models"];
 
 pub struct Keys {
     db: Db,
@@ -71,7 +74,8 @@ impl Keys {
     }
 
     /// What chose the key goes on naming it, and is skipped: code never moves to another provider
-    /// unasked. A fallback to it is unset, because it would now read as a model's id.
+    /// unasked. Its fallback, verifier and panel models go, because their names would now read as
+    /// ids of another provider's models.
     pub async fn delete(&self, org: OrgId, name: &str, actor: &Actor) -> Result<()> {
         let mut tx = self.db.tenant(org).await?;
         take_out(&mut tx, name).await?;
@@ -79,8 +83,7 @@ impl Keys {
         let own = layers::of_repositories(&mut tx).await?;
         let own = own.into_iter().map(|(repository, layer)| (Some(repository.id), layer));
         for (repository, mut layer) in own.chain([(None, shared)]) {
-            if falls_back_to(&layer, name) {
-                layer.set(&["fallback_model"], None);
+            if forget_models(&mut layer, name) {
                 layers::write(&mut tx, repository, &layer).await?;
             }
         }
@@ -122,22 +125,25 @@ impl Keys {
 pub struct Reliance {
     pub is_default: bool,
     pub repositories: Vec<Repository>,
-    pub as_fallback: Vec<Repository>,
+    /// For a fallback, a verifier or a member of a panel.
+    pub as_extra: Vec<Repository>,
 }
 
 impl Reliance {
     pub async fn on(tx: &mut TenantTx, name: &str) -> Result<Self> {
         let [shared, _] = layers::read(tx, None).await?;
         let all = layers::of_repositories(tx).await?;
-        let those = |key, relies: fn(&Layer, &str) -> bool| {
-            let decides = |own| if Layer::get(own, &[key]).is_some() { own } else { &shared };
-            let relying = all.iter().filter(|(_, own)| relies(decides(own), name));
+        let those = |keys: &[&str], relies: fn(&Layer, &str, &str) -> bool| {
+            let relies_by = |own, key| {
+                relies(if Layer::get(own, &[key]).is_some() { own } else { &shared }, key, name)
+            };
+            let relying = all.iter().filter(|(_, own)| keys.iter().any(|key| relies_by(own, key)));
             relying.map(|(repository, _)| repository.clone()).collect()
         };
         Ok(Self {
             is_default: chooses(&shared, name),
-            repositories: those("provider", chooses),
-            as_fallback: those("fallback_model", falls_back_to),
+            repositories: those(&["provider"], |layer, _, name| chooses(layer, name)),
+            as_extra: those(&EXTRA_MODELS, names_a_model),
         })
     }
 }
@@ -153,9 +159,29 @@ pub fn chooses(layer: &Layer, name: &str) -> bool {
     layer.get(&["provider"]).is_some_and(|provider| provider == name)
 }
 
-fn falls_back_to(layer: &Layer, name: &str) -> bool {
-    let named = layer.get(&["fallback_model"]).and_then(|model| model.as_str()?.split_once('/'));
-    named.is_some_and(|(provider, _)| provider.eq_ignore_ascii_case(name))
+/// Whether the layer's `key` names a model of this provider.
+fn names_a_model(layer: &Layer, key: &str, provider: &str) -> bool {
+    match layer.get(&[key]) {
+        Some(Value::Array(panel)) => panel.iter().any(|model| is_of(model, provider)),
+        model => model.is_some_and(|model| is_of(model, provider)),
+    }
+}
+
+/// Returns whether the layer named any model of this provider.
+fn forget_models(layer: &mut Layer, provider: &str) -> bool {
+    let mut keys = EXTRA_MODELS.to_vec();
+    keys.retain(|key| names_a_model(layer, key, provider));
+    for &key in &keys {
+        let panel = layer.get(&[key]).and_then(Value::as_array).into_iter().flatten();
+        let rest: Vec<_> = panel.filter(|model| !is_of(model, provider)).cloned().collect();
+        layer.set(&[key], (!rest.is_empty()).then(|| rest.into()));
+    }
+    !keys.is_empty()
+}
+
+fn is_of(model: &Value, provider: &str) -> bool {
+    let named = model.as_str().and_then(|model| model.split_once('/'));
+    named.is_some_and(|(prefix, _)| prefix.trim().eq_ignore_ascii_case(provider))
 }
 
 fn has_room(keys: &[SavedKey], name: &str) -> Result<()> {

@@ -48,9 +48,14 @@ impl Request {
         self.chat.messages.push(message);
     }
 
-    pub fn push_shared(&mut self, message: ChatMessage) {
-        self.push(message);
-        self.shared = Some(self.key);
+    /// A first prompt in two blocks, with a cache mark between them. Only the Messages format
+    /// takes it: genai marks nothing but the end of a message, and passes a raw block only there.
+    pub fn push_shared(&mut self, shared: &str, own: String) {
+        let mark = json!({ "type": "ephemeral" });
+        let block = json!({ "type": "text", "text": shared, "cache_control": mark });
+        self.shared = Some(CallKey::of(&(self.key.as_bytes(), shared)));
+        let parts = vec![ContentPart::from_custom(block, None), ContentPart::Text(own)];
+        self.push(ChatMessage::user(parts));
     }
 
     pub fn shared(&self) -> Option<CallKey> {

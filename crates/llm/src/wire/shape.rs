@@ -48,9 +48,7 @@ impl Call<'_> {
             // The system prompt is shared between conversations, and the rest with the next turn.
             Format::Messages => {
                 let mut messages = chat.messages.iter_mut();
-                let system = messages.next();
-                let shared = self.request.shared().and_then(|_| messages.next());
-                for message in [system, shared, messages.last()].into_iter().flatten() {
+                for message in [messages.next(), messages.last()].into_iter().flatten() {
                     message.options = Some(CacheControl::Ephemeral.into());
                 }
             }

@@ -7,7 +7,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use testkit::{ModelReply, ScriptedModel};
 
-use crate::reviewer::{always, ask, billed, client, meter, read, sample, settings, task};
+use crate::reviewer::{
+    always, ask, billed, client, meter, meter_with, read, sample, settings, task,
+};
 
 fn meter_on(client: &Client, providers: &[Provider], overrides: Value) -> Meter {
     let journal = Arc::new(MemoryJournal::default());
@@ -153,6 +155,36 @@ async fn the_fallback_takes_over_from_the_start_and_the_summary_is_told() {
         assert_eq!(meter.notes(), [format!("org/backup took over from local-model, which {why}.")]);
         assert_eq!(meter.usage().models, ["local-model", "org/backup"]);
     }
+}
+
+#[tokio::test]
+async fn a_later_try_goes_on_with_what_the_fallback_began_and_pays_for_none_of_it_again() {
+    let model = ScriptedModel::start().await;
+    let journal = Arc::new(MemoryJournal::default());
+    let a_try =
+        || meter_with(model.provider(), json!({ "fallback_model": "backup" }), journal.clone());
+    model.push(ModelReply::error(429, "insufficient_quota", ""));
+    model.push(read("a.rs"));
+    model.push(ModelReply::error(400, "invalid_request_error", ""));
+    ask(&a_try()).await.unwrap_err();
+
+    let meter = a_try();
+    ask(&meter).await.unwrap();
+    meter.converse(task("New work.")).answer().await.unwrap();
+    let asked: Vec<_> = model.requests()[3..].iter().map(|it| it.body["model"].clone()).collect();
+    assert_eq!(asked, ["backup", "local-model"]);
+    assert_eq!(meter.notes(), ["backup took over from local-model in an earlier try."]);
+}
+
+#[tokio::test]
+async fn the_fallback_takes_over_only_from_the_model_of_a_panel_that_failed() {
+    let model = ScriptedModel::start().await;
+    model.push(ModelReply::error(429, "insufficient_quota", ""));
+    let meter =
+        meter(model.provider(), json!({ "models": ["a", "b"], "fallback_model": "backup" }));
+    ask(&meter).await.unwrap();
+    let seats = meter.panel().into_iter().chain([meter.verifier()]);
+    assert_eq!(Vec::from_iter(seats.map(|seat| seat.model_id())), ["backup", "b", "backup"]);
 }
 
 #[tokio::test]

@@ -1,11 +1,14 @@
 //! One suite, run for every provider against a stand-in that enforces its format's rules.
 
-use domain::{FailureKind, Tokens};
-use llm::{Answer, Kind, Meter};
+use std::pin::pin;
+use std::sync::Arc;
+
+use domain::{FailureKind, Tokens, Usd};
+use llm::{Answer, Kind, MemoryJournal, Meter};
 use serde_json::{Value, json};
 use testkit::{Incident, StrictProvider};
 
-use crate::reviewer::{ask, client, meter, task};
+use crate::reviewer::{ask, client, meter, meter_with, task};
 
 struct Case {
     kind: Kind,
@@ -193,4 +196,37 @@ async fn claude_is_asked_to_cache_the_system_prompt_and_the_history() {
         assert_eq!(body["system"][0]["cache_control"]["type"], "ephemeral");
         assert_eq!(body["messages"][0]["content"][0]["cache_control"]["type"], "ephemeral");
     }
+}
+
+#[tokio::test]
+async fn claude_is_asked_to_cache_the_part_of_a_prompt_that_conversations_share() {
+    for kind in [Kind::Anthropic, Kind::Vertex] {
+        let server = StrictProvider::start(kind).await;
+        let meter = meter(server.provider(), json!({ "model": claude() }));
+        let ask = async |lens| meter.converse_among(task("The diff."), lens).answer().await;
+        let (first, second) = tokio::join!(ask("Risk."), ask("Design."));
+        assert_eq!([first.unwrap(), second.unwrap()], [report(BOTH_FILES), report(BOTH_FILES)]);
+
+        let bodies = server.bodies();
+        let mark = json!({ "type": "ephemeral" });
+        let shared = json!({ "type": "text", "text": "The diff.", "cache_control": mark });
+        assert!(bodies.iter().all(|body| body["messages"][0]["content"][0] == shared));
+        assert_eq!(bodies[0]["messages"][0]["content"][1]["text"], "Risk.");
+    }
+}
+
+#[tokio::test]
+async fn those_who_share_a_prompt_wait_until_the_first_has_had_it_cached() {
+    let server = StrictProvider::start(Kind::Anthropic).await;
+    let journal = Arc::new(MemoryJournal::default());
+    let meter = meter_with(server.provider(), json!({ "model": claude() }), journal.clone());
+    let ask = async |lens| meter.converse_among(task("The diff."), lens).answer().await;
+    let (mut first, mut second) = (pin!(ask("Risk.")), pin!(ask("Design.")));
+
+    // A call reserves its worst case as soon as it may go, before it first waits.
+    assert!(futures::poll!(&mut first).is_pending());
+    let reserved = journal.committed();
+    assert!(futures::poll!(&mut second).is_pending());
+    assert!(reserved > Usd::ZERO && journal.committed() == reserved);
+    tokio::try_join!(first, second).unwrap();
 }

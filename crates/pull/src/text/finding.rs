@@ -2,20 +2,32 @@
 
 use domain::{Finding, Severity, Side};
 
-use super::{marker, untrusted};
+use super::{agent, marker, untrusted};
 
 /// For an inline comment, where GitHub shows the code.
 pub fn inline(finding: &Finding) -> String {
     let suggestion = finding.suggestion.as_deref().and_then(untrusted::suggestion);
-    let parts =
-        [heading(finding), explanation(finding), suggestion.unwrap_or_default(), footer(finding)];
+    let parts = [
+        heading(finding),
+        explanation(finding),
+        suggestion.unwrap_or_default(),
+        agent::for_one(finding),
+        footer(finding),
+    ];
     format!("{}\n{}", marker::for_findings([finding]), paragraphs(parts))
 }
 
 /// For the body of a review, where we must show the code ourselves.
 pub fn apart(finding: &Finding) -> String {
     let evidence = untrusted::block("", &finding.evidence);
-    paragraphs([heading(finding), place(finding), evidence, explanation(finding), footer(finding)])
+    paragraphs([
+        heading(finding),
+        place(finding),
+        evidence,
+        explanation(finding),
+        agent::for_one(finding),
+        footer(finding),
+    ])
 }
 
 pub fn item(finding: &Finding) -> String {
@@ -42,7 +54,10 @@ fn place(finding: &Finding) -> String {
 
 fn footer(finding: &Finding) -> String {
     let unverified = if finding.verified { "" } else { " · unverified" };
-    format!("<sub>{}{unverified} · `{}`</sub>", finding.category, finding.id)
+    let finders =
+        finding.found_by.iter().map(|by| format!(" · {}", untrusted::line(&by.to_string())));
+    let (category, finders) = (finding.category, finders.collect::<String>());
+    format!("<sub>{category}{unverified}{finders} · `{}`</sub>", finding.id)
 }
 
 fn word(severity: Severity) -> &'static str {

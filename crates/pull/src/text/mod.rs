@@ -1,5 +1,6 @@
 //! Everything that we say on a pull request.
 
+mod agent;
 mod finding;
 mod life;
 pub(crate) mod marker;

@@ -10,7 +10,7 @@ use github::Check;
 
 use super::finding::paragraphs;
 use super::life::{Life, folded};
-use super::{marker, untrusted};
+use super::{agent, marker, untrusted};
 
 pub struct Summary<'a> {
     pub target: &'a Target,
@@ -79,6 +79,7 @@ impl Summary<'_> {
             life.fixed(),
             life.dismissed(),
             self.files(FileStatus::SetAside, "Set aside"),
+            agent::for_all(self.ledger.open()),
             self.cost().map(|cost| format!("<sub>{cost}</sub>")).unwrap_or_default(),
         ])
     }

@@ -37,6 +37,24 @@ pub fn block(language: &str, text: &str) -> String {
     fenced(language, &inert(text))
 }
 
+/// Prose in a fenced block, to be copied. A bot that looks for its name in a comment does not see
+/// the fence, so what would be live outside it is broken here too.
+pub fn copyable(text: &str) -> String {
+    let mut broken = String::new();
+    for (at, c) in text.char_indices() {
+        let opens_word =
+            !broken.ends_with(|before: char| before.is_alphanumeric() || before == '/');
+        let rest = &text[at + c.len_utf8()..];
+        broken.push(c);
+        if matches!(c, '@' | '<') && opens_word && rest.starts_with(char::is_alphanumeric)
+            || c == '!' && rest.starts_with('[')
+        {
+            broken.push_str(BREAK);
+        }
+    }
+    block("text", &broken)
+}
+
 /// A committable block, unless making the text safe would change what gets committed.
 pub fn suggestion(text: &str) -> Option<String> {
     (inert(text).lines().eq(text.lines())).then(|| fenced("suggestion", &inert(text)))

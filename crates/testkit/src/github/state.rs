@@ -161,6 +161,10 @@ pub struct Repo {
     /// Issues and pull requests share one sequence.
     pub last_number: u64,
     pub pulls: BTreeMap<u64, Pull>,
+    /// Each one's title and text.
+    pub issues: BTreeMap<u64, (String, String)>,
+    /// Other Apps' failed checks: commit, name and summary.
+    pub other_failures: Vec<(Sha, String, String)>,
     pub reviews: Vec<PostedReview>,
     pub comments: Vec<PostedComment>,
     pub checks: Vec<PostedCheck>,

@@ -148,7 +148,7 @@ impl Turn<'_> {
             return Ok(Release::Wait(wait));
         }
         let known = self.state.seen.as_ref().map(|seen| &seen.target);
-        let sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
+        let mut sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
         let now = &sighting.pull_request;
         self.outdate(now).await?;
         self.note(now).await?;
@@ -166,6 +166,7 @@ impl Turn<'_> {
             return Ok(Release::Done);
         }
 
+        sighting.is_review_likely = self.inbox.trigger().is_some();
         let likely = self.inbox.trigger().unwrap_or(Trigger::Automatic);
         let prepared = self.pull.prepare(sighting, &self.tenant.setup, likely).await?;
         self.inbox.accept(&prepared.settings).await?;

@@ -1,4 +1,5 @@
-//! The GraphQL that the product uses: listing review threads, and resolving one.
+//! The GraphQL that the product uses: a pull request's background, listing review threads, and
+//! resolving one.
 //!
 //! A query is known by its field names, and gets only the fields that it names. A test holds the
 //! product's queries to GitHub's schema. Most failures are answered with 200, as GitHub's are.
@@ -9,8 +10,8 @@ use domain::CommentId;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::auth;
 use super::call::{Answer, Call, Refusal, Reply};
+use super::{auth, background};
 use crate::github::FakeGithub;
 use crate::github::state::{Level, PostedComment, Repo, State, Token};
 
@@ -32,9 +33,14 @@ const FORBIDDEN: Problem = ("FORBIDDEN", "Resource not accessible by integration
 pub fn answer(state: &mut State, call: &Call) -> Answer {
     let token = auth::token(state, call.site, call.bearer())?;
     let operation: Operation = call.json()?;
-    let words: HashSet<_> = operation.query.split(|c: char| !c.is_alphanumeric()).collect();
+    let words: HashSet<_> =
+        operation.query.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
     let data = if words.contains("resolveReviewThread") {
         resolve(state, &token, &operation)
+    } else if words.contains("closingIssuesReferences") {
+        let head = operation.text("head");
+        let pull = pull(state, &token, &operation);
+        pull.map(|(repo, number)| background::answer(state, &token, repo, number, head))
     } else if words.contains("reviewThreads") {
         threads(state, &token, &operation)
     } else {
@@ -48,7 +54,11 @@ pub fn answer(state: &mut State, call: &Call) -> Answer {
     }))
 }
 
-fn threads(state: &State, token: &Token, operation: &Operation) -> Result<Value, Problem> {
+fn pull<'a>(
+    state: &'a State,
+    token: &Token,
+    operation: &Operation,
+) -> Result<(&'a Repo, u64), Problem> {
     let name = format!("{}/{}", operation.text("owner"), operation.text("name"));
     let repo = state.repo_named(&name).filter(|repo| token.reaches(repo)).ok_or(NOT_FOUND)?;
     let number = operation.variables["number"].as_u64();
@@ -56,6 +66,11 @@ fn threads(state: &State, token: &Token, operation: &Operation) -> Result<Value,
     if !token.permissions.allow("pull_requests", Level::Read) {
         return Err(FORBIDDEN);
     }
+    Ok((repo, number))
+}
+
+fn threads(state: &State, token: &Token, operation: &Operation) -> Result<Value, Problem> {
+    let (repo, number) = pull(state, token, operation)?;
     let (start, size) =
         (operation.text("after").parse().unwrap_or(0), operation.first("reviewThreads")?);
     let replies = operation.first("comments")? - 1;

@@ -4,6 +4,7 @@
 
 mod app;
 mod auth;
+mod background;
 pub(super) mod call;
 mod checks;
 mod comments;

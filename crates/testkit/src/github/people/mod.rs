@@ -1,6 +1,7 @@
 //! The side that a test acts on and reads: what people do in GitHub's web pages and with git.
 
 mod account;
+mod background;
 mod installation;
 mod merging;
 mod new_pull;

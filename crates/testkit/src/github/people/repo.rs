@@ -57,6 +57,8 @@ impl FakeGithub {
             roles: [(Self::MEMBER.to_owned(), "write".to_owned())].into(),
             last_number: 0,
             pulls: Default::default(),
+            issues: Default::default(),
+            other_failures: Vec::new(),
             reviews: Vec::new(),
             comments: Vec::new(),
             checks: Vec::new(),

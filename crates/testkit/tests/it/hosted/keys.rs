@@ -71,6 +71,40 @@ async fn reviews_are_skipped_until_there_is_a_key_and_again_once_it_is_deleted()
 }
 
 #[tokio::test]
+async fn a_panel_set_in_the_console_reviews_with_each_key_and_loses_one_that_is_deleted() {
+    let world = Hosted::start().await;
+    let mut team = world.acme().await;
+    let spare = ScriptedModel::start().await;
+    team.add_key("main", &world.model).await;
+    team.add_key("spare", &spare).await;
+    team.save("/settings", &[("Panel of models", "spare/deep")]).await.shows("needs a model's id");
+    let choices = [
+        ("Panel of models", "small\r\nspare/big"),
+        ("Verifier's model", "spare/judge"),
+        ("Strategy", "Crosscheck"),
+        ("Instructions by path", r#"[{"path": "src/", "instructions": "Save first."}]"#),
+    ];
+    team.save("/settings", &choices).await.shows("Saved");
+    spare.always_finds("src/refund.rs", BUG, TITLE);
+    team.repo.open_pull([DOUBLE_REFUND]);
+    world.run_jobs().await;
+
+    let asked = |model: &ScriptedModel| {
+        Vec::from_iter(model.requests()[1..].iter().map(|it| it.body["model"].clone()))
+    };
+    assert_eq!([asked(&world.model), asked(&spare)].concat(), ["small", "big", "judge"]);
+    assert!(spare.requests()[1].prompt().contains("In src/: Save first."));
+
+    team.open("/keys/spare/delete").await.shows("one of their panel");
+    team.owner.browser.submit("Delete the key", &[]).await;
+    let settings = team.open("/settings").await;
+    assert_eq!(
+        [settings.value("Panel of models"), settings.value("Verifier's model")],
+        ["small", ""]
+    );
+}
+
+#[tokio::test]
 async fn every_kind_of_key_is_checked_and_saved_with_the_white_space_around_it_forgiven() {
     let world = Hosted::start().await;
     let mut team = world.unconnected_team("Acme", "olive").await;

@@ -25,7 +25,7 @@ async fn a_fix_resolves_the_thread_and_a_finding_that_comes_back_gets_a_new_one(
     let before = world.api_calls();
     pr.push([README]);
     world.run_jobs().await;
-    assert_eq!(world.api_calls() - before, 7, "there is nothing to post or to close");
+    assert_eq!(world.api_calls() - before, 8, "there is nothing to post or to close");
 
     pr.push([FIXED_REFUND]);
     world.run_jobs().await;
@@ -64,7 +64,7 @@ async fn without_the_permission_a_fix_gets_one_short_reply() {
     let looks = world.github.requests("graphql").len();
     pr.push([SHOP[0]]);
     world.run_jobs().await;
-    assert_eq!(world.github.requests("graphql").len(), looks);
+    assert_eq!(world.github.requests("graphql").len(), looks + 1, "only the intent is asked for");
 }
 
 #[tokio::test]
