@@ -46,6 +46,12 @@ impl Ledger {
         open.map(|(id, _)| id).filter(is_over).cloned().collect()
     }
 
+    pub fn close_thread(&mut self, id: FindingId) {
+        let Self { entries, told, .. } = self;
+        told.threads.entry(id).or_default().open = false;
+        told.threads.retain(|id, note| note.open || entries.iter().any(|it| it.finding.id == *id));
+    }
+
     /// The findings that resolving a thread would dismiss, or that undoing it would open again.
     pub fn hanging_on_threads(&self) -> impl Iterator<Item = &Entry> {
         self.entries.iter().filter(|entry| match self.told.threads.get(&entry.finding.id) {

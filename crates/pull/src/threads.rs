@@ -81,14 +81,22 @@ impl Pull {
                     self.repo.reply(self.number, thread.first.id, &reply).await?;
                 }
             }
-            ledger.told.threads.entry(id).or_default().open = false;
+            ledger.close_thread(id);
         }
         Ok(())
     }
 
     async fn read_threads(&self, ledger: &mut Ledger) -> Result<Threads, Error> {
+        let found = match self.repo.own_threads(self.number).await {
+            // Reviews go on where GraphQL is barred, or too old for the query.
+            Err(error) if !error.is_transient() => {
+                tracing::warn!(%error, "could not read the threads");
+                Vec::new()
+            }
+            found => found?,
+        };
         let mut threads = Threads::new();
-        for thread in self.repo.own_threads(self.number).await? {
+        for thread in found {
             let id = marker::findings_in(&thread.first.body).next();
             if let Some(id) = id {
                 threads.entry(id).or_default().push(thread);

@@ -113,12 +113,15 @@ impl Pull {
         ledger: &mut Ledger,
     ) -> Result<(), Error> {
         for stand in stands {
+            let commit = stand.target.head.short();
             let message = match stand.event {
-                ReviewEvent::Approve if stand.target != *now => "The pull request has changed.",
-                ReviewEvent::Approve => "The latest review does not support this approval.",
-                _ => "No open finding calls for changes.",
+                ReviewEvent::Approve if stand.target != *now => {
+                    format!("The pull request has changed since `{commit}` was approved.")
+                }
+                ReviewEvent::Approve => format!("This approval of `{commit}` no longer holds."),
+                _ => format!("Nothing found in `{commit}` calls for changes any more."),
             };
-            match self.repo.dismiss_review(self.number, stand.review, message).await {
+            match self.repo.dismiss_review(self.number, stand.review, &message).await {
                 Ok(()) | Err(Error::NotFound) => {}
                 Err(error) if error.is_transient() => return Err(error),
                 // It was dismissed already, or a branch rule says who may.

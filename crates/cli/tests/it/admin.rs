@@ -159,7 +159,8 @@ async fn the_key_is_rotated_and_a_locked_out_user_let_in_with_no_restart() {
     browser.open(paths::OPERATOR).await.shows("Operators need a second factor");
     loop {
         let mail = server.says("Mail for opal@example.com is saved in").await;
-        if fs::read_to_string(site.path(&mail)).unwrap().contains("operator removed your passkeys") {
+        if fs::read_to_string(site.path(&mail)).unwrap().contains("operator removed your passkeys")
+        {
             break;
         }
     }

@@ -5,13 +5,14 @@ use std::collections::BTreeSet;
 
 use chrono::{TimeDelta, Utc};
 use domain::Side;
+use domain::stance::ReviewEvent;
 use domain::verdict::Conclusion::*;
 use github::webhook::{Activity, Event};
-use github::{Check, CommentRef, NewComment};
+use github::{Check, CommentRef, NewComment, NewReview};
 use serde_json::json;
 use testkit::{Exchange, FakeGithub};
 
-use crate::description::{Description, read_package};
+use crate::description::{Description, graphql_problems, read_package};
 use crate::{Scene, check, on_lines, people};
 
 /// Makes every call that the client has, and every event that the stand-in has.
@@ -23,6 +24,7 @@ async fn tour() -> github::Result<Scene> {
     read(&scene).await?;
     scene.pull.rerun_check("ada");
     scene.pull.rerun_suite("ada");
+    give_a_verdict(&scene).await?;
     scene.repo.rename("store");
     write(&scene).await?;
     meet_a_person(&scene.github).await?;
@@ -59,6 +61,7 @@ async fn read(Scene { github, repo, pull, client }: &Scene) -> github::Result<()
     client.permission("ada").await?;
     client.permission("stranger").await?;
     client.checks(&pull.head()).await?;
+    client.background(1, &pull.head()).await?;
     client.own_reviews(1).await?;
     client.own_comments(1).await?;
     client.comments_since(Utc::now() - TimeDelta::hours(1)).await.map(drop)
@@ -85,6 +88,25 @@ async fn write(scene: &Scene) -> github::Result<()> {
     let summary = client.create_comment(1, "A summary").await?;
     client.update_comment(summary, "Edited").await?;
     client.react(CommentRef::Conversation(summary)).await
+}
+
+async fn give_a_verdict(scene: &Scene) -> github::Result<()> {
+    let Scene { repo, pull, client, .. } = scene;
+    for event in [ReviewEvent::RequestChanges, ReviewEvent::Approve] {
+        let review = client.create_review(1, &NewReview { event, ..scene.review([]) }).await?;
+        client.dismiss_review(1, review, "It no longer holds.").await?;
+    }
+    client.add_label(1, "tier: S").await?;
+    client.remove_label(1, "tier: S").await?;
+    client.comment_text(pull.bot_comments()[0].id).await?;
+    repo.installation().grant_write("contents");
+    let thread = client.own_threads(1).await?.remove(0);
+    client.with_write_access().resolve_thread(&thread.id).await?;
+    pull.unresolve(thread.first.id, "ada");
+    let queued = repo.open_pull([("c", "")]);
+    queued.enqueue();
+    queued.merge();
+    Ok(())
 }
 
 async fn meet_a_person(github: &FakeGithub) -> github::Result<()> {
@@ -128,11 +150,12 @@ async fn every_request_and_reply_fits_the_description_and_a_wrong_one_does_not()
     let mut exchanges = scene.github.requests("");
     // The web host has no published description.
     exchanges.retain(|one| !one.line.contains(" /login/") && !one.line.contains(" /settings/"));
+    exchanges.retain(|one| !one.line.ends_with("/graphql"));
     let problems: BTreeSet<_> =
         exchanges.iter().flat_map(|one| rest.exchange_problems(one)).collect();
     assert!(problems.is_empty(), "{problems:#?}");
     let name = |one: &Exchange| rest.operation(&one.line)?["operationId"].as_str();
-    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 31);
+    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 35);
 
     let review = scene.github.requests("POST .*/reviews").into_iter().find(|one| one.status == 200);
     let refuses = |words: &str, spoil: fn(&mut Exchange)| {
@@ -158,11 +181,25 @@ async fn every_webhook_fits_the_description_and_a_wrong_one_does_not() {
     let problems: BTreeSet<_> =
         webhooks.iter().flat_map(|one| hooks.webhook_problems(one)).collect();
     assert!(problems.is_empty(), "{problems:#?}");
-    assert_eq!(webhooks.iter().map(|one| one.name()).collect::<BTreeSet<_>>().len(), 28);
+    assert_eq!(webhooks.iter().map(|one| one.name()).collect::<BTreeSet<_>>().len(), 31);
 
     for mut webhook in webhooks {
         webhook.payload["sender"]["id"] = json!("ada");
         assert!(!hooks.webhook_problems(&webhook).is_empty(), "{}", webhook.name());
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs npm packages"]
+async fn every_graphql_query_fits_the_schema_and_a_wrong_one_does_not() {
+    let sent = tour().await.unwrap().github.requests("/graphql");
+    let queries: BTreeSet<_> =
+        sent.iter().map(|one| one.request["query"].as_str().unwrap()).collect();
+    assert_eq!(queries.len(), 3);
+    for query in queries {
+        assert_eq!(graphql_problems(query), "");
+        let (start, end) = query.rsplit_once(" }").unwrap();
+        assert!(graphql_problems(&format!("{start} ident }}{end}")).contains("ident"), "{query}");
     }
 }
 

@@ -7,6 +7,7 @@ use jsonschema::Validator;
 use serde_json::{Map, Value, json};
 use testkit::{Exchange, Webhook};
 
+const TOOLS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../testkit/tools");
 const BODY: &str = "/content/application~1json/schema";
 
 pub struct Description {
@@ -17,9 +18,19 @@ pub struct Description {
 
 /// Reads a JSON file of an npm package under `@octokit`.
 pub fn read_package(path: &str) -> Value {
-    let tools = concat!(env!("CARGO_MANIFEST_DIR"), "/../testkit/tools");
-    let bytes = std::fs::read(format!("{tools}/node_modules/@octokit/{path}"));
+    let bytes = std::fs::read(format!("{TOOLS}/node_modules/@octokit/{path}"));
     serde_json::from_slice(&bytes.expect("`just test-all` installs it")).expect("JSON")
+}
+
+/// What GitHub's GraphQL schema finds wrong with a query.
+pub fn graphql_problems(query: &str) -> String {
+    let script = "import { validate } from '@octokit/graphql-schema';
+                  process.stdout.write(validate(process.argv[1]).join());";
+    let mut node = std::process::Command::new("node");
+    let run = node.current_dir(TOOLS).args(["--input-type=module", "-e", script, query]).output();
+    let run = run.expect("Node.js");
+    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
+    String::from_utf8_lossy(&run.stdout).into()
 }
 
 impl Description {
@@ -115,6 +126,10 @@ impl Description {
     /// The schemas allow any further field, and so would let a misspelt one pass.
     fn undeclared(&self, schema: &Value, value: &Value) -> Vec<String> {
         let schema = self.resolve(schema);
+        if let Some(forms) = schema["oneOf"].as_array() {
+            let problems = forms.iter().map(|form| self.undeclared(form, value));
+            return problems.min_by_key(Vec::len).unwrap_or_default();
+        }
         let check_field = |(name, field): (&String, _)| match schema["properties"].get(name) {
             Some(schema) => self.undeclared(schema, field),
             None => vec![format!("undeclared field {name}")],

@@ -155,3 +155,28 @@ fn what_we_do_not_know_is_ignored_and_what_we_know_must_be_whole() {
         assert!(matches!(activity("pull_request", broken), Err(Error::Unexpected(_))), "{broken}");
     }
 }
+
+#[tokio::test]
+async fn only_what_people_do_to_an_apps_threads_and_comments_is_news() {
+    let scene = Scene::start().await;
+    let Scene { github, repo, pull, client } = &scene;
+    client.create_review(1, &scene.review([on_lines(5, 5)])).await.unwrap();
+    let (ours, summary) =
+        (pull.threads()[0].first.id, client.create_comment(1, "A").await.unwrap());
+    let (theirs, remark) = (pull.comment_on_line("ada", "a.txt", 5, "B"), pull.comment("ada", "C"));
+    repo.set_branch("pr-7-x/pr-8", &repo.tip("main"));
+    pull.change_base("pr-7-x/pr-8");
+    github.take_webhooks();
+
+    pull.resolve(theirs, "ada");
+    pull.resolve(ours, FakeGithub::BOT);
+    pull.delete_comment(remark);
+    assert_eq!(activities(github), []);
+
+    pull.unresolve(ours, "ada");
+    pull.delete_comment(summary);
+    let (number, head) = (1, pull.enqueue());
+    let deleted = Activity::CommentDeleted { number, comment: summary };
+    let news = [Activity::ThreadChanged { number }, deleted, Activity::Queued { number, head }];
+    assert_eq!(activities(github), news);
+}

@@ -94,11 +94,7 @@ impl Turn<'_> {
         let Some(review) = self.latest.as_ref().filter(|_| self.inbox.iter().any(is_change)) else {
             return Ok(());
         };
-        match self.pull.count_reactions(&mut self.state.ledger).await {
-            Err(error) if error.is_transient() => return Err(error.into()),
-            Err(error) => tracing::warn!(%error, "could not count reactions"),
-            Ok(()) => {}
-        }
+        self.pull.count_reactions(&mut self.state.ledger).await?;
         let mut tx = self.lease.begin().await?;
         pulls::save(&mut tx, &self.state).await?;
         findings::record(&mut tx, &self.state, review).await?;

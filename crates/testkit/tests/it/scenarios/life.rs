@@ -103,6 +103,17 @@ async fn resolving_a_thread_dismisses_its_finding_for_a_writer_only_and_calls_no
     world.run_jobs().await;
     assert_eq!((threads(&pr), &*pr.conclusion()), (vec!["open".into()], "failure"));
 
+    let refusal = json!({ "errors": [{ "message": "Field 'fullDatabaseId' doesn't exist" }] });
+    world.github.fail("graphql", Fault::status(200).body(refusal));
+    let attempts = world.audit().await.len();
+    pr.comment(ADA, "/review");
+    world.run_jobs().await;
+    assert_eq!(
+        world.audit().await[attempts..],
+        ["complete"],
+        "threads that cannot be read stop no review"
+    );
+
     // With no webhook, asking for a review notices.
     pr.resolve(thread, ADA);
     world.github.take_webhooks();

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use testkit::FakePull;
+use testkit::{FakePull, ModelReply};
 
 use crate::world::fixtures::*;
 use crate::world::{Seen, World};
@@ -52,4 +52,15 @@ async fn an_update_that_hangs_neither_delays_the_result_nor_lands_on_top_of_it()
     worker.await.unwrap();
     assert_eq!((&*pr.check().unwrap().title, pr.reviews().len()), ("1 blocking finding", 1));
     assert!(pr.summary().contains(TITLE) && !pr.summary().contains("progress"), "{}", pr.summary());
+}
+
+#[tokio::test]
+async fn a_review_that_waits_out_an_outage_says_so_in_its_check() {
+    let world = World::start().await;
+    world.model.respond_with(|_| Some(ModelReply::error(503, "overloaded", "Try later.")));
+    let pr = world.open_clean();
+    world.run_jobs().await;
+    let check = pr.check().unwrap();
+    assert_eq!((&*check.title, &*check.status), ("Waiting to try again", "in_progress"));
+    assert!(check.summary.contains("503"), "{}", check.summary);
 }

@@ -59,6 +59,26 @@ async fn an_approval_is_for_one_commit_and_goes_before_the_next_is_read() {
 }
 
 #[tokio::test]
+async fn a_reviewers_grade_lasts_as_long_as_the_finding_that_earned_it() {
+    let world = World::with("labels = true").await;
+    let finding = |evidence: &str, severity| json!({ "path": "a.rs", "evidence": evidence, "title": evidence, "severity": severity });
+    let findings = [finding("wipe();", "critical"), finding("slow();", "minor")];
+    world
+        .model
+        .push(ModelReply::call("report_findings", json!({ "tier": "f", "findings": findings })));
+    let pr = world.repo.open_pull([("a.rs", "wipe();\nslow();\n")]);
+    world.run_jobs().await;
+    pr.push([README]);
+    world.run_jobs().await;
+    assert_eq!(pr.labels(), ["plumbline: tier F"]);
+    assert_eq!(world.github.requests("/labels").len(), 1, "a label that is right is left alone");
+
+    pr.comment(ADA, &format!("/review dismiss {} It is a scratch disk.", pr.finding_id()));
+    world.run_jobs().await;
+    assert_eq!(pr.labels(), ["plumbline: tier A"]);
+}
+
+#[tokio::test]
 async fn an_approval_that_a_push_overtakes_is_withdrawn_with_no_webhook() {
     let world = World::with("approve = true\nautomatic_trigger = false").await;
     let pr = world.open_clean();
