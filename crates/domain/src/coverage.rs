@@ -1,6 +1,6 @@
 //! What has been read of a pull request, known by content and never by commit or line.
 //!
-//! It holds paths and hashes and no code, because it may be kept in a public comment.
+//! It holds paths, names and hashes and no code, because it may be kept in a public comment.
 //!
 //! Invariant: anything here may be dropped at any time, at the price of reading it again.
 
@@ -37,6 +37,7 @@ pub struct CoveredFile {
 pub struct Reliance {
     /// `None` for the hunk's own file, whatever that comes to be called.
     pub path: Option<String>,
+    pub name: String,
     pub hash: u64,
 }
 

@@ -5,6 +5,8 @@
 //! Invariant: an open finding stays open until a review sees it fixed, its
 //! code is gone, or a person with write access dismisses it.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Coverage, Finding, FindingId};
@@ -59,6 +61,13 @@ impl Ledger {
         self.entries.iter().filter(|entry| entry.state == State::Open).map(|entry| &entry.finding)
     }
 
+    /// As a result lists them.
+    pub fn open_by_severity(&self) -> Vec<Finding> {
+        let mut open: Vec<_> = self.open().cloned().collect();
+        open.sort_by_key(|it| (Reverse(it.severity), it.path.clone(), it.line));
+        open
+    }
+
     /// Open findings that GitHub is not known to show.
     pub fn unposted(&self) -> impl Iterator<Item = &Finding> {
         let waiting = |entry: &&Entry| entry.state == State::Open && !entry.posted;
@@ -71,7 +80,8 @@ impl Ledger {
         }
     }
 
-    /// For an attempt that lost: what it alone found is never shown.
+    /// For an attempt that lost: what it alone found is never shown. The coverage lists what each
+    /// file brought to light, so those files are read again.
     pub fn forget_unposted(&mut self) {
         self.entries.retain(|entry| entry.posted || entry.state != State::Open);
     }

@@ -10,6 +10,7 @@ use domain::{
 
 use crate::code::Code;
 use crate::identity::{merge, overlaps, pair};
+use crate::ledger::Carry;
 use crate::reply::Verdict;
 use crate::verify::Exhibit;
 
@@ -74,15 +75,14 @@ impl Docket {
     pub fn cases(
         &mut self,
         code: &Code,
+        carry: &Carry,
         mut candidates: Vec<Entry>,
-        change_version: u32,
         rejudge: bool,
     ) -> repo::Result<Vec<Case>> {
         let case = |finding: &Finding, subject: Subject| -> repo::Result<Option<Case>> {
             let source = code.source(&finding.path)?.filter(|source| source.readable);
+            let version = carry.version(code, finding)?;
             Ok(source.map(|source| {
-                // A finding in a file that the change leaves alone is mended somewhere else.
-                let version = source.version ^ if source.in_change { 0 } else { change_version };
                 let earlier = matches!(subject, Subject::Earlier { .. }).then_some(version);
                 Case { exhibit: Exhibit::new(code, &source, finding, earlier), version, subject }
             }))

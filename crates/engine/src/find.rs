@@ -23,6 +23,8 @@ const REQUOTE: &str = include_str!("../prompts/requote.txt");
 
 /// What one reviewer of one group came back with.
 pub struct Reading {
+    /// Its place among the groups.
+    pub group: usize,
     /// Its place in the lineup.
     pub seat: usize,
     /// Places among the plan's files.
@@ -71,7 +73,7 @@ impl Readers<'_> {
     async fn assign(&self, group: usize, seat: usize) -> Vec<Reading> {
         let tell = |state| self.board.reviewing(group, seat, self.seats[seat].reviewer(), state);
         tell(WorkState::Running);
-        let readings = self.read_or_split(&self.groups[group], seat).await;
+        let readings = self.read_or_split(group, seat).await;
         let found = readings.iter().filter_map(|reading| reading.found.as_ref().ok());
         tell(match readings.iter().find_map(Reading::failure) {
             Some(_) => WorkState::Failed,
@@ -80,8 +82,9 @@ impl Readers<'_> {
         readings
     }
 
-    async fn read_or_split(&self, group: &Group, seat: usize) -> Vec<Reading> {
-        let whole = self.read(group, seat, self.groups.len() > 1).await;
+    async fn read_or_split(&self, index: usize, seat: usize) -> Vec<Reading> {
+        let group = &self.groups[index];
+        let whole = self.read(group, index, seat, self.groups.len() > 1).await;
         if !matches!(&whole.found, Err(failure) if failure.reason == FailureKind::ContextWindow) {
             return vec![whole];
         }
@@ -91,15 +94,15 @@ impl Readers<'_> {
         }
         let mut readings = Vec::new();
         for part in &parts {
-            readings.push(self.read(part, seat, true).await);
+            readings.push(self.read(part, index, seat, true).await);
         }
         readings
     }
 
-    async fn read(&self, group: &Group, seat: usize, is_part: bool) -> Reading {
+    async fn read(&self, group: &Group, index: usize, seat: usize, is_part: bool) -> Reading {
         let files = group.pieces.iter().map(|piece| piece.file).collect();
         let prompt = self.briefing.prompt(group, is_part);
-        Reading { seat, files, found: self.review(&self.seats[seat], prompt).await }
+        Reading { group: index, seat, files, found: self.review(&self.seats[seat], prompt).await }
     }
 
     async fn review(&self, seat: &Seat, prompt: String) -> Result<Found, Failure> {

@@ -6,7 +6,6 @@
 mod judge;
 mod pool;
 
-use std::cmp::Reverse;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -27,7 +26,7 @@ use crate::code::Code;
 use crate::context;
 use crate::decide::Docket;
 use crate::find::Readers;
-use crate::ledger::move_findings;
+use crate::ledger::{Carry, move_findings};
 use crate::lineup::Lineup;
 use crate::plan::{Group, Plan, group};
 use crate::reply::Findings;
@@ -44,7 +43,8 @@ pub struct Request<'a> {
     pub intent: Intent,
     /// Review a change that is over `max_diff_lines`.
     pub lift_size_cap: bool,
-    /// Judge every open finding again, and not only those whose file changed.
+    /// Read everything and judge every open finding again. After a partial review, only the
+    /// unread part is read.
     pub rejudge: bool,
     pub meter: &'a Meter,
     /// Called on the review's own task, so it must not block.
@@ -71,6 +71,7 @@ async fn run(request: Request<'_>) -> Reviewed {
         asker: Asker::new(meter, tools.clone(), settings.timeout_secs),
         code,
         docket: Docket::new(request.ledger.clone(), settings),
+        carry: Carry::default(),
         result: ReviewResult::new(Outcome::Complete, request.head.clone()),
         request,
     };
@@ -78,8 +79,7 @@ async fn run(request: Request<'_>) -> Reviewed {
 
     let Run { mut result, mut docket, .. } = run;
     docket.prune();
-    result.findings = docket.ledger.open().cloned().collect();
-    result.findings.sort_by_key(|it| (Reverse(it.severity), it.path.clone(), it.line));
+    result.findings = docket.ledger.open_by_severity();
     result.tier = Tier::of(&outcome, &result.findings);
     result.outcome = outcome;
     result.dropped = docket.dropped;
@@ -97,6 +97,7 @@ struct Run<'a> {
     code: Arc<Code>,
     asker: Asker,
     docket: Docket,
+    carry: Carry,
     result: ReviewResult,
 }
 
@@ -107,7 +108,8 @@ impl Run<'_> {
         self.result.files = self.code.change.files.iter().map(unread).collect();
         let (plan, guidelines) = self.plan().await?;
         let briefing = Briefing::new(settings, &self.request.intent, guidelines, &self.code, &plan);
-        let Plan { files, pieces, lines, version } = plan;
+        let Plan { files, pieces, lines, carry } = plan;
+        self.carry = carry;
         let fixed = briefing.size();
         let mut groups = group(pieces, &files, self.room(fixed));
         if !self.is_over_cap(lines) {
@@ -139,13 +141,15 @@ impl Run<'_> {
         };
         let readings = readers.read_all(self.at_once()).await;
         let outcome = self.outcome_of(&readings);
+        self.carry.record(&readings);
         let candidates = self.pool(readings, &lineup, &briefing);
         self.result.timings.find_ms = elapsed_ms(started);
 
         if matches!(outcome, Outcome::Complete | Outcome::Partial(_)) {
             let started = Instant::now();
-            let cases = self.cases(candidates, version).await?;
+            let cases = self.cases(candidates).await?;
             self.judge(cases, outcome == Outcome::Complete, &briefing, &board).await;
+            self.carry.close(&mut self.docket.ledger, &mut self.result.summary);
             self.result.timings.verify_ms = elapsed_ms(started);
         }
         Ok(outcome)
@@ -154,12 +158,12 @@ impl Run<'_> {
     /// Earlier findings move first, so that they are in place whatever stops the review.
     async fn plan(&mut self) -> Result<(Plan, Guidelines), Failure> {
         let (code, ledger) = (Arc::clone(&self.code), self.docket.ledger.clone());
-        let wanted = self.request.settings.knowledge_paths.clone();
+        let (settings, afresh) = (self.request.settings.clone(), self.request.rejudge);
         let work = move || {
             let ledger = move_findings(&code, ledger)?;
-            let plan = Plan::new(&code).and_then(|plan| {
+            let plan = Plan::new(&code, &settings, &ledger, afresh).and_then(|plan| {
                 let shown = plan.pieces.iter().map(|piece| plan.files[piece.file].path.as_str());
-                let guidelines = Guidelines::read(&code, &wanted, shown)?;
+                let guidelines = Guidelines::read(&code, &settings.knowledge_paths, shown)?;
                 Ok((plan, guidelines))
             });
             Ok((ledger, plan))
@@ -178,7 +182,7 @@ impl Run<'_> {
     }
 
     async fn with_context(
-        &self,
+        &mut self,
         mut groups: Vec<Group>,
         fixed: usize,
     ) -> Result<Vec<Group>, Failure> {
@@ -186,11 +190,14 @@ impl Run<'_> {
         let panel = self.request.meter.panel();
         let windows = panel.iter().map(|meter| self.asker.with(meter).window::<Findings>(fixed));
         let window = windows.min().unwrap_or_default();
-        blocking(move || {
-            context::add(&code, &mut groups, tokens, window)?;
-            Ok(groups)
-        })
-        .await
+        let mut carry = std::mem::take(&mut self.carry);
+        let work = move || {
+            let relied_on = context::add(&code, &mut groups, tokens, window)?;
+            carry.assign(&code, &groups, relied_on);
+            Ok((groups, carry))
+        };
+        (groups, self.carry) = blocking(work).await?;
+        Ok(groups)
     }
 
     fn is_over_cap(&self, lines: usize) -> bool {

@@ -24,6 +24,7 @@ pub use providers::{Incident, StrictProvider};
 pub use stripe::{FakeStripe, StripeBooks, StripeEvent, StripeSubscription};
 
 pub mod git;
+pub mod history;
 
 /// Where `just test-all` installs programs from npm.
 pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/node_modules/.bin");

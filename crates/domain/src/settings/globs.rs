@@ -130,7 +130,11 @@ pub struct Suppression {
 impl Suppression {
     pub fn covers(&self, finding: &Finding) -> bool {
         self.category.is_none_or(|category| category == finding.category)
-            && self.paths.matches(&finding.path)
+            && self.covers_path(&finding.path)
+    }
+
+    pub fn covers_path(&self, path: &str) -> bool {
+        self.paths.matches(path)
     }
 }
 

@@ -18,7 +18,7 @@ use self::rules::Rules;
 use crate::code::Code;
 use crate::lineup::Seat;
 use crate::plan::{Group, Plan};
-use crate::prompt::{list, name};
+use crate::prompt::{list, name, quoted};
 use crate::text::clean_line;
 
 macro_rules! prompt_file {
@@ -60,7 +60,7 @@ impl Briefing {
             guidelines,
             rules: Rules::new(settings, &intent.rules),
             purpose: intent::purpose(intent),
-            circumstances: intent::circumstances(intent) + &omitted(code, plan),
+            circumstances: intent::circumstances(intent) + &carried(plan) + &omitted(code, plan),
             steering: intent::steering(intent),
             discussion: intent::discussion(intent, code),
         }
@@ -152,9 +152,24 @@ fn lens_text(lens: Lens) -> &'static str {
     }
 }
 
+/// Without this, a reviewer would miss the rest of the change, or report it as missing.
+fn carried(plan: &Plan) -> String {
+    let files: Vec<_> = plan.files.iter().filter(|it| it.status == FileStatus::Carried).collect();
+    let mut text = String::new();
+    if !files.is_empty() {
+        let names = files.iter().map(|file| name(&file.path, file.reason.as_deref()));
+        text += &format!("\nAlso changed, reviewed earlier and not shown again: {}\n", list(names));
+    }
+    if !plan.carry.summary.is_empty() {
+        text += prompt_file!("earlier");
+        text += &quoted(&plan.carry.summary);
+    }
+    text
+}
+
 fn omitted(code: &Code, plan: &Plan) -> String {
     let mut omitted: Vec<_> = (plan.files.iter())
-        .filter(|file| file.status != FileStatus::Reviewed && code.barred(&file.path).is_none())
+        .filter(|file| !file.status.is_read() && code.barred(&file.path).is_none())
         .collect();
     if omitted.is_empty() {
         return String::new();

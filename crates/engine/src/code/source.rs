@@ -4,15 +4,12 @@ use domain::{Anchor, Side};
 use repo::{Blob, Change, ChangedFile, Diff, Hunk, Line, LineKind};
 
 use crate::quote::{Span, Squeezed};
-use crate::text::fingerprint;
 
 pub struct Source {
     pub path: String,
     pub in_change: bool,
     /// False for a binary or oversized file, which seems to hold nothing.
     pub readable: bool,
-    /// Differs whenever the file's text in the head does.
-    pub version: u32,
     pub hunks: Vec<Hunk>,
     new: Text,
     old: Text,
@@ -48,7 +45,6 @@ impl Source {
             path: path.to_owned(),
             in_change: file.is_some(),
             readable,
-            version: fingerprint(head.iter().flat_map(|line| [line.as_str(), "\n"])),
             new: Text::new(head, &hunks, Side::New),
             // Old code matters only where it was removed, and the hunks hold all of that.
             old: Text::new(shown_lines(&hunks, Side::Old), &hunks, Side::Old),

@@ -14,7 +14,6 @@ use super::snippet::own_lines;
 
 /// A less likely meaning of a name is shown, perhaps, but not relied on.
 const MIN_CHANCE: f32 = 0.45;
-const MAX_NAMED: usize = 12;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Definition {
@@ -56,7 +55,7 @@ pub(super) fn of(seed: &Seed, named: &[Named]) -> Vec<Vec<Definition>> {
         let meant = named.iter().filter(|it| {
             it.chance >= MIN_CHANCE && it.symbol.name == it.lead && names.contains(it.lead.as_str())
         });
-        relied_on.extend(meant.take(MAX_NAMED).filter_map(|it| definition(&it.file, &it.symbol)));
+        relied_on.extend(meant.filter_map(|it| definition(&it.file, &it.symbol)));
     }
     all.into_iter().map(Vec::from_iter).collect()
 }

@@ -5,7 +5,14 @@
 //! Invariant: a finding is closed here only when its code is seen to be gone. One in a file that
 //! cannot be read stays as it is.
 
+mod carry;
+mod edits;
 mod marks;
+mod outline;
+mod record;
+mod reliances;
+mod renames;
+mod terms;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -13,6 +20,7 @@ use std::sync::Arc;
 use domain::{Entry, Failure, Ledger, ReviewSettings, State, Trace};
 use repo::Change;
 
+pub use self::carry::{Carry, Remainder};
 pub use self::marks::Marks;
 use crate::anchor::place;
 use crate::blocking;

@@ -7,21 +7,22 @@ mod related;
 mod set_aside;
 
 use domain::words::count;
-use domain::{Failure, FailureKind, FileReport, FileStatus};
+use domain::{Failure, FailureKind, FileReport, FileStatus, Ledger, ReviewSettings};
 use repo::{ChangeKind, ChangedFile, Diff, Hunk, Line, LineKind, MAX_READ_BYTES};
 
 pub use self::groups::{Group, Piece, pack};
 pub use self::related::group;
 pub use self::set_aside::is_opaque;
 use crate::code::Code;
+use crate::ledger::{Carry, Remainder};
 use crate::prompt;
-use crate::text::fingerprint;
 
 const MAX_CHANGED_LINES: usize = 200_000;
 const MAX_SHOWN_BYTES: usize = 64 << 20;
 pub const MAX_LINE_BYTES: usize = 20_000;
 /// Enough of a deleted file to say what it was. The model can read the rest.
 const DELETED_LINES_SHOWN: usize = 30;
+const IN_PART: &str = "its other changes were reviewed earlier, and stand here as unchanged";
 
 #[derive(Default)]
 pub struct Plan {
@@ -31,8 +32,7 @@ pub struct Plan {
     pub pieces: Vec<Piece>,
     /// Added and removed lines that are shown.
     pub lines: usize,
-    /// Differs whenever what is shown does.
-    pub version: u32,
+    pub carry: Carry,
 }
 
 enum Treatment {
@@ -40,54 +40,91 @@ enum Treatment {
     Omit(FileStatus, &'static str),
 }
 
+/// A file that a model may be shown, before what has been read is taken out.
+struct Shown {
+    /// Its place among the change's files.
+    index: usize,
+    hunks: Vec<Hunk>,
+    note: Option<String>,
+}
+
 impl Plan {
-    /// Blocks.
-    pub fn new(code: &Code) -> Result<Self, Failure> {
-        let mut plan = Self::default();
-        let mut bytes = 0;
-        for file in &code.change.files {
-            let (status, reason) = match treatment(code, file)? {
-                Treatment::Omit(status, reason) => (status, Some(reason.to_owned())),
-                Treatment::Show(hunks) => {
-                    bytes += plan.show(file, hunks);
-                    (FileStatus::Reviewed, what_happened(file))
+    /// With `afresh`, what `ledger` has seen is shown all the same. Blocks.
+    pub fn new(
+        code: &Code,
+        settings: &ReviewSettings,
+        ledger: &Ledger,
+        afresh: bool,
+    ) -> Result<Self, Failure> {
+        let (files, shown) = sort_out(code)?;
+        let diffs: Vec<_> =
+            shown.iter().map(|it| (&code.change.files[it.index], &it.hunks[..])).collect();
+        let carry = Carry::new(code, &diffs, settings, ledger, afresh)?;
+        let mut plan = Self { files, carry, ..Self::default() };
+        for Shown { index, hunks, note } in shown {
+            match plan.carry.remainder(&plan.files[index].path, &hunks) {
+                Remainder::Nothing => plan.files[index].status = FileStatus::Carried,
+                Remainder::All => plan.show(index, hunks, note),
+                Remainder::Part(hunks) => {
+                    let note = note.map_or_else(|| IN_PART.into(), |it| format!("{it}; {IN_PART}"));
+                    plan.show(index, hunks, Some(note));
                 }
-            };
-            plan.files.push(FileReport { path: file.path.clone(), status, reason });
-            if plan.lines > MAX_CHANGED_LINES || bytes > MAX_SHOWN_BYTES {
-                return Err(past_the_limit());
             }
         }
         plan.pieces.sort_by_cached_key(|piece| Risk::of(&plan.files[piece.file].path));
-        let hunks = plan.pieces.iter().flat_map(|piece| &piece.hunks);
-        plan.version = fingerprint(hunks.map(String::as_str));
         Ok(plan)
     }
 
-    /// Adds the piece for the next file, and returns its size.
-    fn show(&mut self, file: &ChangedFile, mut hunks: Vec<Hunk>) -> usize {
-        let mut note = what_happened(file);
-        if let (ChangeKind::Deleted, [hunk]) = (file.kind, &mut hunks[..])
-            && hunk.lines.len() > DELETED_LINES_SHOWN
-        {
-            let all = count(hunk.lines.len(), "line");
-            note = Some(format!("deleted; the first {DELETED_LINES_SHOWN} of its {all}"));
-            hunk.lines.truncate(DELETED_LINES_SHOWN);
-        } else if file.kind == ChangeKind::Added {
-            note = Some("new".to_owned());
-        }
-        self.lines += lines(&hunks).filter(|line| line.kind != LineKind::Context).count();
+    fn show(&mut self, file: usize, hunks: Vec<Hunk>, note: Option<String>) {
+        self.lines += changed_lines(&hunks);
         let render = |hunk: &Hunk| hunk.lines.iter().map(prompt::diff_line).collect();
-        let piece = Piece {
-            file: self.files.len(),
-            heading: prompt::heading(&file.path, note.as_deref()),
+        self.pieces.push(Piece {
+            file,
+            heading: prompt::heading(&self.files[file].path, note.as_deref()),
             hunks: hunks.iter().map(render).collect(),
             source: hunks,
-        };
-        let size = piece.size();
-        self.pieces.push(piece);
-        size
+        });
     }
+}
+
+/// A report on each changed file, and the diffs of those that may be shown.
+fn sort_out(code: &Code) -> Result<(Vec<FileReport>, Vec<Shown>), Failure> {
+    let (mut files, mut shown, mut changed, mut bytes) = (Vec::new(), Vec::new(), 0, 0);
+    for (index, file) in code.change.files.iter().enumerate() {
+        let (status, reason) = match treatment(code, file)? {
+            Treatment::Omit(status, reason) => (status, Some(reason.to_owned())),
+            Treatment::Show(mut hunks) => {
+                let note = abridge(file, &mut hunks);
+                changed += changed_lines(&hunks);
+                bytes += lines(&hunks).map(|line| line.text.len()).sum::<usize>();
+                shown.push(Shown { index, hunks, note });
+                (FileStatus::Reviewed, what_happened(file))
+            }
+        };
+        files.push(FileReport { path: file.path.clone(), status, reason });
+        if changed > MAX_CHANGED_LINES || bytes > MAX_SHOWN_BYTES {
+            return Err(past_the_limit());
+        }
+    }
+    Ok((files, shown))
+}
+
+/// Cuts a deleted file short. Returns the note for the file's heading.
+fn abridge(file: &ChangedFile, hunks: &mut [Hunk]) -> Option<String> {
+    match (file.kind, hunks) {
+        (ChangeKind::Deleted, [hunk]) if hunk.lines.len() > DELETED_LINES_SHOWN => {
+            let all = count(hunk.lines.len(), "line");
+            hunk.lines.truncate(DELETED_LINES_SHOWN);
+            hunk.lines.shrink_to_fit();
+            Some(format!("deleted; the first {DELETED_LINES_SHOWN} of its {all}"))
+        }
+        (ChangeKind::Added, _) => Some("new".to_owned()),
+        _ => what_happened(file),
+    }
+}
+
+fn changed_lines(hunks: &[Hunk]) -> usize {
+    lines(hunks).filter(|line| line.kind != LineKind::Context).count()
 }
 
 fn treatment(code: &Code, file: &ChangedFile) -> Result<Treatment, Failure> {

@@ -14,16 +14,12 @@ use crate::reply::Verdict;
 use crate::verify::verify;
 
 impl Run<'_> {
-    pub(super) async fn cases(
-        &mut self,
-        candidates: Vec<Entry>,
-        version: u32,
-    ) -> Result<Vec<Case>, Failure> {
+    pub(super) async fn cases(&mut self, candidates: Vec<Entry>) -> Result<Vec<Case>, Failure> {
         let (code, mut docket) = (Arc::clone(&self.code), self.docket.clone());
-        let rejudge = self.request.rejudge;
-        let work = move || Ok((docket.cases(&code, candidates, version, rejudge)?, docket));
+        let (carry, rejudge) = (std::mem::take(&mut self.carry), self.request.rejudge);
+        let work = move || Ok((docket.cases(&code, &carry, candidates, rejudge)?, docket, carry));
         let cases;
-        (cases, self.docket) = blocking(work).await?;
+        (cases, self.docket, self.carry) = blocking(work).await?;
         Ok(cases)
     }
 

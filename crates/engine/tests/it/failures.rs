@@ -45,7 +45,7 @@ async fn the_ceiling_keeps_what_was_found_and_is_partial_even_with_nothing_read(
     assert_eq!((outcome(&result), places(&result).len()), ("partial cost_ceiling".into(), 1));
     assert!(files(&result).contains(&"d.rs unread: cost ceiling reached".to_owned()));
 
-    pr.settings["max_cost_usd"] = json!(0.01);
+    (pr.settings["max_cost_usd"], pr.ledger) = (json!(0.01), Default::default());
     let result = pr.review().await;
     assert_eq!((outcome(&result), unread(&result).len()), ("partial cost_ceiling".into(), 5));
 }

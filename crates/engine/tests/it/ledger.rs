@@ -144,6 +144,7 @@ async fn a_finding_whose_file_changed_stays_open_until_the_verifier_sees_it_fixe
     pr.review().await;
     assert_eq!(life(&pr), ["fixed"]);
     pr.reports(&[finding("src/sum.rs", LOOP)]);
+    pr.asked = true;
     pr.review().await;
     assert_eq!(life(&pr), ["new"]);
 }
@@ -301,6 +302,7 @@ async fn dismissing_a_small_point_does_not_dismiss_a_blocking_defect_within_its_
     let id = pr.review().await.findings[0].id.clone();
     pr.ledger.dismiss(&id, "ada", "Fine as it is.");
 
+    pr.asked = true;
     pr.reports(&[finding("src/sum.rs", LOOP)]);
     pr.review().await;
     assert_eq!(life(&pr), ["dismissed", "new"]);

@@ -6,6 +6,8 @@ mod context;
 mod failures;
 mod files;
 mod hiding;
+mod histories;
+mod incremental;
 mod ledger;
 mod prompts;
 mod pull_request;

@@ -126,6 +126,11 @@ impl ScriptedModel {
         soon(hang_ups.wait_for(|&seen| seen >= count)).await.expect("a live script");
     }
 
+    /// Those so far, which it then forgets.
+    pub fn take_requests(&self) -> Vec<ModelRequest> {
+        self.script.requests.send_replace(Vec::new())
+    }
+
     pub fn requests(&self) -> Vec<ModelRequest> {
         self.script.requests.borrow().clone()
     }

@@ -27,6 +27,25 @@ impl ModelRequest {
         self.texts("user").join("\n")
     }
 
+    /// The lines that the prompt marks as changed, each with its file. They start with their sign.
+    pub fn changed_lines(&self) -> Vec<(String, String)> {
+        let (mut path, mut changed) = (String::new(), Vec::new());
+        for line in self.prompt().lines() {
+            match line.split_once(' ') {
+                Some(("##", heading)) => {
+                    path = heading.split(" (").next().unwrap_or(heading).into()
+                }
+                Some((number, code))
+                    if number.parse::<u32>().is_ok() && code.starts_with(['+', '-']) =>
+                {
+                    changed.push((path.clone(), code.to_owned()));
+                }
+                _ => {}
+            }
+        }
+        changed
+    }
+
     pub fn tool_results(&self) -> Vec<&str> {
         self.texts("tool")
     }

@@ -3,6 +3,7 @@
 mod budgets;
 mod commands;
 mod failures;
+mod histories;
 mod intent;
 mod life;
 mod poll;
