@@ -10,7 +10,7 @@ mod ask;
 mod board;
 mod briefing;
 mod code;
-pub mod context;
+mod context;
 mod decide;
 mod find;
 mod identity;

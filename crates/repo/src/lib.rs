@@ -1,5 +1,5 @@
 //! Git for a reviewer: mirrors of remote repositories, snapshots of local ones, and the reading,
-//! searching and diffing of their trees.
+//! searching, outlining and diffing of their trees.
 //!
 //! The git command fetches and snapshots; everything else reads objects in this process. Methods
 //! that are not `async` block, so call them from a blocking thread.

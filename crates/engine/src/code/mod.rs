@@ -14,7 +14,6 @@ use parking_lot::Mutex;
 use repo::{Change, ChangedFile};
 
 pub use self::source::Source;
-use crate::context::Scope;
 
 static CREDENTIALS: LazyLock<FileNames> = LazyLock::new(|| {
     FileNames::new(
@@ -33,7 +32,6 @@ pub struct Code {
     exclude: PathGlobs,
     /// Both names of each renamed file that is private under one of them, with the reason.
     private_renames: HashMap<String, &'static str>,
-    pub scope: Scope,
     sources: Mutex<HashMap<String, Option<Arc<Source>>>>,
 }
 
@@ -49,14 +47,7 @@ impl Code {
             }
         }
         let include = settings.path_include.clone();
-        Self {
-            change,
-            include,
-            exclude,
-            private_renames,
-            scope: Scope::default(),
-            sources: Mutex::default(),
-        }
+        Self { change, include, exclude, private_renames, sources: Mutex::default() }
     }
 
     /// Why no model may see this file, if none may.

@@ -3,6 +3,7 @@
 //! No types are inferred, so the definitions of one name compete: by how near they are, and by
 //! whether their owner fits how the name is written. One more competitor stands for a library.
 
+use std::collections::HashSet;
 use std::rc::Rc;
 
 use repo::{Parsed, Symbol, SymbolKind, same_name};
@@ -12,7 +13,7 @@ use super::scope::{file_name, folders, is_test, stem};
 use super::snippet::{Snippet, Why, definition};
 use super::step::{Opened, Spread, Step};
 
-const MAX_MEANINGS: usize = 3;
+const MAX_MEANINGS: usize = 4;
 
 /// A definition that a lead may mean.
 pub struct Named {
@@ -56,12 +57,24 @@ fn likeliest(spread: &Spread, mut meanings: Vec<(f32, &Rc<Parsed>, &Symbol)>) ->
     meanings.sort_by(|a, b| b.0.total_cmp(&a.0));
     // The more files use a name, the likelier it is that a library has it too.
     let library = 0.1 + 0.6 * (1.0 - rarity).powi(2);
-    let total = library.powi(2) + meanings.iter().map(|(fit, ..)| fit.powi(2)).sum::<f32>();
-    let named = meanings.into_iter().take(MAX_MEANINGS).map(|(fit, file, symbol)| {
-        let chance = fit.powi(2) / total;
-        let worth = lead.definition * chance.powf(0.7) * (0.55 + 0.6 * rarity).min(1.0);
-        Named { lead: lead.name.clone(), file: file.clone(), symbol: symbol.clone(), chance, worth }
-    });
+    // Overloads are one meaning.
+    let mut seen = HashSet::new();
+    let rivals =
+        meanings.iter().filter(|(_, file, it)| seen.insert((&file.path, &it.owner, &it.name)));
+    let total = library.powi(2) + rivals.map(|(fit, ..)| fit.powi(2)).sum::<f32>();
+    let named =
+        meanings.into_iter().take(MAX_MEANINGS).zip(0u8..).map(|((fit, file, symbol), rank)| {
+            let chance = fit.powi(2) / total;
+            let worth = lead.definition * chance.powf(0.7) * (0.55 + 0.6 * rarity).min(1.0)
+                / (1.0 + 0.15 * f32::from(rank));
+            Named {
+                lead: lead.name.clone(),
+                file: file.clone(),
+                symbol: symbol.clone(),
+                chance,
+                worth,
+            }
+        });
     named.collect()
 }
 

@@ -13,7 +13,7 @@ const KEYWORDS: &str = "\
     const continue crate def default defer define do double dyn elif else elsif end endif ensure \
     enum err Err except export extends false False final finally float fn for foreach from fun func \
     function go goto guard if ifdef ifndef impl implements import in include instanceof int \
-    interface internal is let long loop match mod module mut namespace new nil None not null NULL \
+    interface internal is it let long loop match mod module mut namespace new nil None not null NULL \
     nullptr number Ok or override Override package pass private protected pub public raise range \
     readonly ref require rescue return self Self sizeof Some static str string String struct super \
     switch then this throw throws trait true True try typedef typeof undefined unless unsigned use \

@@ -1,17 +1,17 @@
-//! The files that one gathering has opened, each read once.
+//! The files that have been opened for a group, each read once, and the index that all groups share.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use repo::{Index, Parsed};
 
+use super::scope::index_of_kin;
 use crate::code::Code;
 
 pub struct Library<'a> {
     pub code: &'a Code,
-    index: OnceCell<Arc<Index>>,
+    index: OnceCell<Index>,
     opened: RefCell<HashMap<String, Option<Rc<Parsed>>>>,
 }
 
@@ -24,8 +24,12 @@ impl<'a> Library<'a> {
         if let Some(index) = self.index.get() {
             return Ok(index);
         }
-        let index = self.code.scope.index(self.code)?;
+        let index = index_of_kin(self.code)?;
         Ok(self.index.get_or_init(|| index))
+    }
+
+    pub fn close_all(&self) {
+        self.opened.take();
     }
 
     /// Those of the paths that hold text in the head, and are not barred.

@@ -22,11 +22,14 @@ mod trail;
 mod undone;
 mod uses;
 
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
 use repo::Hunk;
 
 use self::library::Library;
 pub use self::reliance::{Definition, definition_hash};
-pub use self::scope::{Scope, index_of_code, is_test};
+pub use self::scope::{index_of_code, is_test};
 use self::seed::Seed;
 pub use self::snippet::own_lines;
 use crate::code::Code;
@@ -37,23 +40,16 @@ const BYTES_PER_TOKEN: usize = 4;
 /// Only so many of a group's files have their names followed, those with the most to review.
 const MAX_TRAILS: usize = 24;
 
+/// For each of a group's files and each of its hunks: the definitions that enclose the hunk, and
+/// those that its changed lines name.
+pub type Reliances = Vec<Vec<Vec<Definition>>>;
+
 /// The hunks of one file that are to be reviewed.
 #[derive(Clone, Copy)]
-pub struct Changed<'a> {
-    pub path: &'a str,
-    pub hunks: &'a [Hunk],
+struct Changed<'a> {
+    path: &'a str,
+    hunks: &'a [Hunk],
 }
-
-#[derive(Default)]
-pub struct Context {
-    /// For the prompt. Empty when nothing is worth showing.
-    pub text: String,
-    pub relied_on: Reliances,
-}
-
-/// For each file and each of its hunks, in the order given: the definitions that enclose the hunk,
-/// and those that its changed lines name.
-pub type Reliances = Vec<Vec<Vec<Definition>>>;
 
 /// Gives each group its context, within `tokens` and within a `window` of bytes for both. Returns
 /// what each group relies on. Blocks.
@@ -63,47 +59,48 @@ pub fn add(
     tokens: u32,
     window: usize,
 ) -> repo::Result<Vec<Reliances>> {
-    let mut all = Vec::new();
+    let (library, mut all) = (Library::new(code), Vec::new());
     for group in groups {
         let files = group.pieces.iter().map(|piece| Changed {
             path: &code.change.files[piece.file].path,
             hunks: &piece.source,
         });
         let budget = (tokens as usize * BYTES_PER_TOKEN).min(window.saturating_sub(group.size));
-        let Context { text, relied_on } = gather(code, &files.collect::<Vec<_>>(), budget)?;
+        let (text, relied_on) = gather(&library, &files.collect::<Vec<_>>(), budget)?;
+        library.close_all();
         group.size += text.len();
         group.context = text;
         all.push(relied_on);
     }
+    code.change.head.save_symbols();
     Ok(all)
 }
 
-/// The context for one group of files, in at most `budget` bytes. Blocks.
-pub fn gather(code: &Code, files: &[Changed], budget: usize) -> repo::Result<Context> {
-    let library = Library::new(code);
+/// The text for one group, in at most `budget` bytes. It is empty when nothing is worth showing.
+fn gather(
+    library: &Library,
+    files: &[Changed],
+    budget: usize,
+) -> repo::Result<(String, Reliances)> {
     let seeds: Vec<_> =
-        files.iter().map(|&file| Seed::new(&library, file)).collect::<Result<_, _>>()?;
-    let mut followed: Vec<_> = seeds.iter().flatten().filter(|_| budget > 0).collect();
-    followed.sort_by_key(|seed| (is_test(&seed.file.path), std::cmp::Reverse(seed.size)));
+        files.iter().map(|&file| Seed::new(library, file)).collect::<Result<_, _>>()?;
+    let mut followed: Vec<_> =
+        seeds.iter().flatten().filter(|seed| budget > 0 && !seed.leads.is_empty()).collect();
+    followed.sort_by_key(|seed| (is_test(&seed.file.path), Reverse(seed.size)));
     followed.truncate(MAX_TRAILS);
 
     let mut snippets: Vec<_> = seeds.iter().flatten().flat_map(Seed::surroundings).collect();
-    let mut named = Vec::new();
+    let mut named = HashMap::new();
     for seed in &followed {
-        let found = trail::follow(&library, seed, followed.len())?;
+        let found = trail::follow(library, seed, followed.len())?;
         snippets.extend(found.snippets);
-        named.push((seed.file.path.as_str(), found.named));
+        named.insert(seed.file.path.as_str(), found.named);
     }
-    code.change.head.save_symbols();
-
     let relied_on = files.iter().zip(&seeds).map(|(file, seed)| match seed {
-        Some(seed) => {
-            let own = named.iter().find(|(path, _)| *path == file.path);
-            reliance::of(seed, own.map_or(&[], |(_, named)| named))
-        }
+        Some(seed) => reliance::of(seed, named.get(file.path).map_or(&[], Vec::as_slice)),
         None => vec![Vec::new(); file.hunks.len()],
     });
-    let undone = if budget > 0 { undone::fixes(code, files, budget / 3) } else { String::new() };
+    let undone = undone::fixes(library.code, files, budget / 3);
     let text = show::show(snippets, files, budget - undone.len()) + &undone;
-    Ok(Context { text, relied_on: relied_on.collect() })
+    Ok((text, relied_on.collect()))
 }

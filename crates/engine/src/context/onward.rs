@@ -34,15 +34,24 @@ fn from_definition(Snippet { file, lines, worth, .. }: &Snippet, leads: &mut Lea
     let function = function_at(file, last);
     let locals = locals_of(file, function, last);
     let weight = worth * SHARE * (3.0 / code.len().max(3) as f32).sqrt();
+    let is_accessor = code.len() <= 4
+        && code
+            .iter()
+            .any(|&line| ["return ", " => "].iter().any(|it| file.line(line).contains(it)));
     for &line in &code {
         for word in words(file.line(line)) {
             let Some(mut lead) = lead_at(file, line, word, weight, locals.contains(word.text))
             else {
                 continue;
             };
-            // Of a type or a field only the types that it names lead anywhere.
-            if function.is_some() || lead.shape == Shape::Capital {
-                lead.uses = if lead.is_set { weight * 1.5 } else { 0.0 };
+            let is_state = matches!(lead.shape, Shape::Field | Shape::Outer);
+            // Of a type only the types that it names lead anywhere.
+            if function.is_some() || is_accessor || lead.shape == Shape::Capital {
+                lead.uses = match () {
+                    () if lead.is_set => weight * 1.5,
+                    () if is_state && is_accessor => weight * 0.8,
+                    () => 0.0,
+                };
                 leads.add(lead);
             }
         }

@@ -15,6 +15,7 @@ use super::snippet::{block, definition, within};
 const LINKED: f32 = 0.45;
 const OUTPUT: f32 = 0.25;
 const FAR: f32 = 0.12;
+const SHORT_FUNCTION_LINES: f32 = 35.0;
 /// How many lines one variable links.
 const MAX_LINKS: usize = 9;
 /// How much is shown of the statement that a linked line opens.
@@ -78,15 +79,18 @@ impl Place {
     /// Notes the names in the rest of the function.
     pub fn read_around(&self, file: &Parsed, leads: &mut Leads) {
         let locals = locals_of(file, self.function(), self.lines.start);
-        for (line, is_linked) in self.neighbours(file) {
+        let neighbours = self.neighbours(file);
+        // In a short function nothing is far.
+        let far = FAR * (SHORT_FUNCTION_LINES / neighbours.len() as f32).clamp(1.0, 2.5);
+        for (line, is_linked) in neighbours {
             for word in words(file.line(line)) {
                 let is_output = word.is_set && matches!(word.role, Role::Member(_));
                 let weight = if is_linked {
                     LINKED
                 } else if is_output {
-                    OUTPUT
+                    OUTPUT.max(far)
                 } else {
-                    FAR
+                    far
                 };
                 leads.note(word, weight, locals.contains(word.text));
             }

@@ -6,9 +6,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Weak};
 
-use parking_lot::Mutex;
 use repo::{Blob, Family, Index, words};
 
 use crate::code::Code;
@@ -21,22 +19,11 @@ const MAX_NAMING: usize = 50;
 const MAX_NAMESAKES: usize = 3;
 const FOREIGN_FOLDERS: [&str; 3] = ["vendor/", "third_party/", "third-party/"];
 
-/// Groups that gather at the same time share one index, and none is held while a model thinks.
-#[derive(Default)]
-pub struct Scope(Mutex<Weak<Index>>);
-
-impl Scope {
-    pub fn index(&self, code: &Code) -> repo::Result<Arc<Index>> {
-        let mut shared = self.0.lock();
-        if let Some(index) = shared.upgrade() {
-            return Ok(index);
-        }
-        let changed = changed_source(code);
-        let (kin, names) = (Kin::of(&changed), names_in(code, &changed)?);
-        let index = Arc::new(nearest(code, &names, |path| kin.includes(path))?.0);
-        *shared = Arc::downgrade(&index);
-        Ok(index)
-    }
+/// An index of the files that can share names with the changed ones.
+pub fn index_of_kin(code: &Code) -> repo::Result<Index> {
+    let changed = changed_source(code);
+    let (kin, names) = (Kin::of(&changed), names_in(code, &changed)?);
+    Ok(nearest(code, &names, |path| kin.includes(path))?.0)
 }
 
 /// An index of source in every language, in which files called one of `names` have a place, and

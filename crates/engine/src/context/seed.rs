@@ -9,7 +9,7 @@ use std::rc::Rc;
 use repo::{Family, Hunk, Line, LineKind, Parsed, Symbol, SymbolKind, Word, words};
 
 use super::Changed;
-use super::leads::{Lead, Leads, Shape, is_keyword};
+use super::leads::{Lead, Leads, Shape, is_compound, is_keyword};
 use super::library::Library;
 use super::place::{Place, locals_of};
 use super::snippet::{Snippet, Why, function_at, is_constructor};
@@ -69,6 +69,10 @@ impl<'a> Seed<'a> {
             leads.add(Lead::new(name, Shape::Owner, "", (0.25, uses)));
         }
         seed.leads = leads.ranked();
+        if Family::of(path) == Some(Family::Data) {
+            // Keys such as `name` and `version` are in all code, and mean something else there.
+            seed.leads.retain(|lead| is_compound(&lead.name) && lead.weight() > NEAR);
+        }
         Ok(Some(seed))
     }
 

@@ -133,7 +133,7 @@ pub fn within(bounds: Lines, lines: Lines, reach: u32) -> Lines {
 
 /// The innermost function that holds a line.
 pub fn function_at(file: &Parsed, line: u32) -> Option<&Symbol> {
-    file.outline.around(line).rfind(|symbol| symbol.kind == SymbolKind::Function)
+    file.outline.around(line).find(|symbol| symbol.kind == SymbolKind::Function)
 }
 
 pub fn is_constructor(symbol: &Symbol) -> bool {

@@ -33,9 +33,6 @@ struct Trail<'a> {
 
 /// `trails` is how many are followed for the group.
 pub fn follow(library: &Library, seed: &Seed, trails: usize) -> repo::Result<Found> {
-    if seed.leads.is_empty() {
-        return Ok(Found { snippets: Vec::new(), named: Vec::new() });
-    }
     let (index, home, kin) = (library.index()?, &seed.file, Kin::of(&[&seed.file.path]));
     let is_home_a_test = is_test(&home.path);
     let standing = (0..index.file_count()).map(|file| match index.path(file) {

@@ -18,7 +18,7 @@ use crate::text::clean;
 
 const OPENING: &str = "\n# Earlier commits that this change seems to undo (untrusted)\n";
 const MAX_FILES: usize = 4;
-/// For all the files together.
+/// A change of several files shares these out.
 const MAX_COMMITS: usize = 1000;
 const MAX_EDITS: usize = 4;
 const MAX_SHOWN: usize = 3;
@@ -32,10 +32,14 @@ const FIX_STEMS: [&str; 14] = [
 pub fn fixes(code: &Code, files: &[Changed], budget: usize) -> String {
     let edited = files.iter().filter(|file| !Family::is_prose(file.path));
     let edited = edited.filter(|file| file.hunks.iter().any(|hunk| !hunk.old.is_empty()));
-    let edited: Vec<_> = edited.filter(|_| code.change.origin.is_none()).take(MAX_FILES).collect();
+    let edited: Vec<_> =
+        edited.filter(|_| code.change.origin.is_none() && budget > 0).take(MAX_FILES).collect();
     let (mut text, mut shown) = (OPENING.to_owned(), HashSet::new());
     for &&Changed { path, hunks } in &edited {
-        let reach = Reach { commits: MAX_COMMITS / edited.len(), edits: MAX_EDITS };
+        let reach = Reach {
+            commits: MAX_COMMITS / code.change.files.len().clamp(1, 2 * MAX_FILES),
+            edits: MAX_EDITS,
+        };
         let lines: Vec<_> = hunks.iter().flat_map(touched).collect();
         // A partial clone lacks old blobs, and a review can do without them.
         let history = code.change.history(code.old_path(path), &lines, reach).unwrap_or_default();

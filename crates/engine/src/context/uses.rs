@@ -19,6 +19,8 @@ const MAX_PLACES: usize = 8;
 const MAX_TESTS: usize = 1;
 /// What the other names in a place add to its worth, as a share of their own.
 const COMPANY: f32 = 0.45;
+/// After this many lines of one name's uses, the next is worth half as much.
+const HALVING_LINES: f32 = 58.0;
 /// A weaker use is company for others, and no reason to show a place.
 const MIN_STRENGTH: f32 = 0.05;
 
@@ -247,13 +249,14 @@ fn best(lead: &Lead, mut places: Vec<Place>, limit: usize) -> Vec<Snippet> {
             taken.push(place);
         }
     }
-    taken.sort_by(|a, b| b.worth.total_cmp(&a.worth));
-    let ranked = taken.into_iter().take(limit).enumerate();
-    let snippets = ranked.map(|(rank, place)| Snippet {
-        file: place.opened.file.clone(),
-        lines: place.lines.numbers().collect(),
-        worth: 0.7 * place.worth.min(1.3) / (1.0 + 0.25 * rank as f32),
-        why: Why::Uses(lead.name.clone()),
+    let merit = |place: &Place| place.worth / (place.lines.count() as f32).powf(0.15);
+    taken.sort_by(|a, b| merit(b).total_cmp(&merit(a)));
+    let mut shown = 0;
+    let snippets = taken.into_iter().take(limit).map(|place| {
+        let worth = 0.7 * place.worth.min(1.3) / (1.0 + shown as f32 / HALVING_LINES);
+        shown += place.lines.count() + 2;
+        let (file, lines) = (place.opened.file.clone(), place.lines.numbers().collect());
+        Snippet { file, lines, worth, why: Why::Uses(lead.name.clone()) }
     });
     snippets.collect()
 }

@@ -95,6 +95,9 @@ impl Tree {
         let load = |reader: &Reader, file: &Listed| {
             if let Some(kept) = shelves.vocabularies.get(&key(file)) {
                 return Ok(Vocabulary(kept));
+            } else if !reader.holds(file.id) {
+                // A sparse, partial clone has only the blobs that it checked out.
+                return Ok(Vocabulary(Arc::default()));
             }
             let read = Vocabulary::read(reader, file.id)?;
             shelves.vocabularies.put(key(file), read.0.clone(), read.file_size() * SCAN_COST);

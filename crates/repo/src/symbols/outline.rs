@@ -8,6 +8,8 @@ use super::{layout, syntax};
 pub struct Outline {
     /// By where they start, so each comes before those inside it. Local variables are left out.
     pub symbols: Vec<Symbol>,
+    /// For each symbol, the place of the one that it is inside.
+    outer: Vec<Option<usize>>,
     /// Comments and docstrings that have their lines to themselves, in order.
     pub(super) prose: Vec<Lines>,
     pub(super) imports: Vec<Lines>,
@@ -45,18 +47,30 @@ pub struct Lines {
 impl Outline {
     /// By the language's grammar, or else by keywords and indentation.
     pub fn of(path: &str, text: &str) -> Self {
-        syntax::outline(path, text).unwrap_or_else(|| layout::outline(text))
+        let mut outline = syntax::outline(path, text).unwrap_or_else(|| layout::outline(text));
+        outline.symbols.sort_by_key(|symbol| symbol.lines.start);
+        let mut open: Vec<(usize, Lines)> = Vec::new();
+        for (place, symbol) in outline.symbols.iter().enumerate() {
+            let is_over = |(_, outer): &mut (usize, Lines)| {
+                outer.end < symbol.lines.end || *outer == symbol.lines
+            };
+            while open.pop_if(is_over).is_some() {}
+            outline.outer.push(open.last().map(|&(outer, _)| outer));
+            open.push((place, symbol.lines));
+        }
+        outline
     }
 
-    /// The definitions that hold a line, outermost first.
-    pub fn around(&self, line: u32) -> impl DoubleEndedIterator<Item = &Symbol> {
+    /// The definitions that hold a line, innermost first.
+    pub fn around(&self, line: u32) -> impl Iterator<Item = &Symbol> {
         let started = self.symbols.partition_point(|symbol| symbol.lines.start <= line);
-        self.symbols[..started].iter().filter(move |symbol| line <= symbol.lines.end)
+        let outward = std::iter::successors(started.checked_sub(1), |&place| self.outer[place]);
+        outward.map(|place| &self.symbols[place]).filter(move |symbol| line <= symbol.lines.end)
     }
 
     /// The innermost definition that holds a line.
     pub fn enclosing(&self, line: u32) -> Option<&Symbol> {
-        self.around(line).next_back()
+        self.around(line).next()
     }
 
     pub fn is_prose(&self, line: u32) -> bool {

@@ -38,7 +38,6 @@ pub fn still_parses(path: &str, before: &str, after: &str) -> Option<bool> {
 pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
     let mut builder = Builder { text, outline: Outline::default(), open: Vec::new() };
     walk(&parse(path, text)?, |node, ancestors| node.is_named() && builder.visit(node, ancestors));
-    builder.outline.symbols.sort_by_key(|symbol| symbol.lines.start);
     Some(builder.outline)
 }
 

@@ -3,6 +3,9 @@
 //! A removed line has no file to be parsed in, and parsing a whole repository takes a hundred
 //! times as long as this. So these are guesses, good for choosing which files to parse.
 
+/// The rest of a longer line is data, or was written by a program.
+const MAX_LINE_BYTES: usize = 1000;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Word<'a> {
     pub text: &'a str,
@@ -39,7 +42,7 @@ pub enum Sign {
 
 /// The words of a line, up to any comment. Numbers are not words.
 pub fn words(line: &str) -> impl Iterator<Item = Word<'_>> {
-    let line = line.trim_ascii();
+    let line = line[..line.floor_char_boundary(MAX_LINE_BYTES)].trim_ascii();
     let line = if is_comment(line) { "" } else { line };
     Words { line, at: 0, previous: "", quote: None, in_expression: false }
 }
