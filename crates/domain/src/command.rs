@@ -3,17 +3,24 @@
 //! A command is the whole first line, so a quotation or a code span starts nothing.
 //! Commands set no options.
 
+use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use crate::FindingId;
+use crate::{CommentId, FindingId, Origin};
 
 /// A reason is repeated in the summary, so it is kept to a few sentences.
 const REASON_CHARS: usize = 300;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+/// A `text` is as it was written, with whatever it quotes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
 #[serde(tag = "command", rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Command {
     Review,
+    /// A review with something to look at, in its writer's own words. A remark may turn into one.
+    Steer {
+        focus: String,
+    },
     /// Without an id, the finding is the one whose thread this is.
     Dismiss {
         id: Option<FindingId>,
@@ -22,33 +29,95 @@ pub enum Command {
     Waive {
         reason: String,
     },
+    Ask {
+        text: String,
+    },
+    Learn {
+        text: String,
+    },
+    Pause,
+    Resume,
+    Describe,
+    Fix,
+    Help,
+    /// A comment that is no command, and may be meant for us all the same.
+    Remark {
+        text: String,
+    },
 }
 
 impl Command {
     pub fn parse(comment: &str) -> Option<Self> {
-        let ("/review", rest) = first_word(comment.trim_start().lines().next()?) else {
-            return None;
-        };
-        match first_word(rest) {
-            ("", _) => Some(Self::Review),
-            ("waive", rest) => Some(Self::Waive { reason: reason(rest) }),
+        let comment = comment.trim_start();
+        let ("/review", rest) = first_word(comment.lines().next()?) else { return None };
+        Self::of_words(if rest.is_empty() { "" } else { first_word(comment).1 })
+    }
+
+    /// Reads what follows `/review`. A question or a rule may run on past the first line.
+    pub fn of_words(words: &str) -> Option<Self> {
+        let text = || first_word(words).1.replace('\0', "");
+        Some(match first_word(words.lines().next().unwrap_or_default()) {
+            ("", _) => Self::Review,
+            ("waive", rest) => Self::Waive { reason: Self::reason(rest) },
             ("dismiss", rest) => {
                 let (word, after) = first_word(rest);
                 let id = FindingId::parse(word);
-                Some(Self::Dismiss { reason: reason(if id.is_some() { after } else { rest }), id })
+                Self::Dismiss { reason: Self::reason(if id.is_some() { after } else { rest }), id }
             }
-            _ => None,
+            ("ask", _) => Self::Ask { text: text() },
+            ("learn", _) => Self::Learn { text: text() },
+            ("pause", "") => Self::Pause,
+            ("resume", "") => Self::Resume,
+            ("describe", "") => Self::Describe,
+            ("fix", "") => Self::Fix,
+            ("help", "") => Self::Help,
+            _ => return None,
+        })
+    }
+
+    pub fn remark(comment: &str) -> Self {
+        Self::Remark { text: comment.replace('\0', "") }
+    }
+
+    /// `text` on one line, and as short as a reason must be.
+    pub fn reason(text: &str) -> String {
+        let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        line.chars().filter(|c| !c.is_control()).take(REASON_CHARS).collect()
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.into()
+    }
+
+    /// Whether it makes sense with no open pull request: on an issue, or after a merge.
+    pub fn is_talk(&self) -> bool {
+        matches!(self, Self::Ask { .. } | Self::Learn { .. } | Self::Help | Self::Remark { .. })
+    }
+}
+
+/// Whether automatic reviews of a pull request are paused.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Pause {
+    pub is_on: bool,
+    /// When the comment that decided it was written, and its number for those of one second.
+    since: Option<(DateTime<Utc>, CommentId)>,
+}
+
+impl Pause {
+    /// Comments reach us in any order, and the one written last decides. Returns whether this did.
+    pub fn set(&mut self, is_on: bool, origin: Origin) -> bool {
+        let since = Some((origin.created_at, origin.comment.id()));
+        let is_newest = since >= self.since;
+        if is_newest {
+            *self = Self { is_on, since };
         }
+        is_newest
     }
 }
 
 fn first_word(text: &str) -> (&str, &str) {
     let text = text.trim();
     text.split_once(char::is_whitespace).unwrap_or((text, ""))
-}
-
-fn reason(text: &str) -> String {
-    text.trim().chars().filter(|c| !c.is_control()).take(REASON_CHARS).collect()
 }
 
 #[cfg(test)]
@@ -63,6 +132,15 @@ mod tests {
         for text in ["> /review", "`/review`", "/reviews", "/review this", "hi\n/review", ""] {
             assert_eq!(Command::parse(text), None, "{text:?}");
         }
+    }
+
+    #[test]
+    fn a_question_runs_on_and_a_bare_command_does_not() {
+        let text = "why?\r\nAnd how?".to_owned();
+        assert_eq!(Command::parse("/review ask\r\nwhy?\r\nAnd how?"), Some(Command::Ask { text }));
+        assert_eq!(Command::parse("/review pause \r\nfor now"), Some(Command::Pause));
+        assert_eq!(Command::parse("/review\nfix"), Some(Command::Review));
+        assert_eq!(Command::parse("/review fix the tests"), None);
     }
 
     #[test]

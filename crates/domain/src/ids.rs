@@ -65,6 +65,7 @@ own_id!(
     KeyId
 );
 own_id!(CallId);
+own_id!(RuleId);
 own_id!(PullRequestId);
 own_id!(
     /// One attempt to review one head.

@@ -9,10 +9,12 @@ use std::cmp::Reverse;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Coverage, Finding, FindingId};
+use crate::{Coverage, Finding, FindingId, Pause};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Ledger {
+    #[serde(default)]
+    pub pause: Pause,
     pub entries: Vec<Entry>,
     #[serde(default)]
     pub coverage: Coverage,

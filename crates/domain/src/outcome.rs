@@ -76,6 +76,7 @@ pub enum SkipKind {
     NoSubscription,
     Fork,
     SizeCap,
+    Paused,
     TooManyRuns,
 }
 

@@ -19,11 +19,9 @@ pub enum Request {
     Rerun {
         by: Option<Asker>,
     },
-    Command {
-        command: Command,
-        by: Asker,
-        origin: Origin,
-    },
+    Command(Given),
+    /// Its description is empty, and the settings say to fill it.
+    Describe,
     /// Another pull request with the same head has a new result.
     Restate,
     /// A person resolved a thread, or undid that. GitHub's API says which, and who.
@@ -43,14 +41,13 @@ impl Request {
     pub fn asker(&self) -> Option<&Asker> {
         match self {
             Self::Rerun { by } => by.as_ref(),
-            Self::Command { by, .. } => Some(by),
-            _ => None,
+            other => other.given().map(|given| &given.by),
         }
     }
 
-    pub fn origin(&self) -> Option<Origin> {
+    pub fn given(&self) -> Option<&Given> {
         match self {
-            Self::Command { origin, .. } => Some(*origin),
+            Self::Command(given) => Some(given),
             _ => None,
         }
     }
@@ -60,10 +57,20 @@ impl Request {
         match self {
             Self::Changed { .. } => Some(Trigger::Automatic),
             Self::Rerun { .. } => Some(Trigger::Rerun),
-            Self::Command { command: Command::Review, .. } => Some(Trigger::Command),
+            Self::Command(Given { command: Command::Review | Command::Steer { .. }, .. }) => {
+                Some(Trigger::Command)
+            }
             _ => None,
         }
     }
+}
+
+/// A command, with who gave it and where.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Given {
+    pub command: Command,
+    pub by: Asker,
+    pub origin: Origin,
 }
 
 /// The GitHub account behind a request.
@@ -79,6 +86,8 @@ pub struct Origin {
     pub comment: CommentRef,
     /// The first comment of its thread.
     pub reply_to: Option<CommentId>,
+    /// It is on an issue, and there is no pull request.
+    pub on_issue: bool,
     /// By GitHub's clock.
     pub created_at: DateTime<Utc>,
 }
@@ -89,4 +98,11 @@ pub struct Origin {
 pub enum CommentRef {
     Conversation(CommentId),
     Thread(CommentId),
+}
+
+impl CommentRef {
+    pub fn id(self) -> CommentId {
+        let (Self::Conversation(id) | Self::Thread(id)) = self;
+        id
+    }
 }

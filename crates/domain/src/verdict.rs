@@ -74,7 +74,7 @@ impl Gate {
             Disabled | Draft | DenylistedAuthor | Label | BaseBranch | AllPathsExcluded
             | NoChanges | DryRun => false,
             BudgetExhausted | NoSubscription | NotSetUp => self.on_skip == OnSkip::Block,
-            Fork | SizeCap | TooManyRuns => self.on_skip != OnSkip::Neutral,
+            Fork | SizeCap | Paused | TooManyRuns => self.on_skip != OnSkip::Neutral,
         }
     }
 }

@@ -21,6 +21,7 @@ mod prompt;
 mod quote;
 mod reply;
 mod review;
+pub mod talk;
 mod text;
 mod tools;
 mod verify;

@@ -125,7 +125,7 @@ impl App {
         Ok(user.is_bot && user.login.eq_ignore_ascii_case(self.login().await?))
     }
 
-    async fn login(&self) -> Result<&String> {
+    pub(crate) async fn login(&self) -> Result<&String> {
         let ask = || async { Ok(format!("{}[bot]", self.registration().await?.slug)) };
         within(SHARED_DEADLINE, self.0.login.get_or_try_init(ask)).await
     }

@@ -31,8 +31,8 @@ pub use installation::{AccountKind, Installation};
 pub use person::{Authorization, OauthClient, Person, Profile};
 pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{
-    CHECK_NAME, Check, CheckRun, Comment, Comparison, NewComment, NewCommentEvent, NewReview,
-    PullRequest, Repo, Review, Thread, ThreadId,
+    CHECK_NAME, Check, CheckRun, Comment, Comparison, Issue, MARKER, NewBranch, NewComment,
+    NewCommentEvent, NewFile, NewReview, PullRequest, Repo, Review, Said, Thread, ThreadId,
 };
 pub use text::MAX_BYTES as MAX_TEXT_BYTES;
 pub use transport::{Config, Github};

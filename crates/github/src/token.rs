@@ -8,7 +8,7 @@ use chrono::{DateTime, TimeDelta, Utc};
 use domain::{InstallationId, RepoId};
 use secrecy::SecretString;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Mutex;
 use tokio::time::Instant;
 
@@ -19,12 +19,47 @@ use crate::{App, Error, Result};
 /// Leaves time for a long git fetch, and for a clock that is slow.
 const RENEW_BEFORE: TimeDelta = TimeDelta::minutes(5);
 
+/// What a token for one repository may do. A review never holds the right to write contents.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Grant {
+    Review,
+    /// GitHub asks for write access to contents to resolve one.
+    Threads,
+    Issues,
+    Contents,
+}
+
+impl Grant {
+    /// Its permissions, and the same in words.
+    fn needs(self) -> (Value, &'static str) {
+        match self {
+            Self::Review => (
+                json!({
+                    "checks": "write",
+                    "contents": "read",
+                    "metadata": "read",
+                    "pull_requests": "write",
+                }),
+                "write access to checks and pull requests and read access to contents",
+            ),
+            Self::Threads => (
+                json!({ "contents": "write", "metadata": "read", "pull_requests": "write" }),
+                "write access to contents and pull requests",
+            ),
+            Self::Issues => (
+                json!({ "contents": "read", "issues": "write", "metadata": "read" }),
+                "write access to issues",
+            ),
+            Self::Contents => (json!({ "contents": "write" }), "write access to contents"),
+        }
+    }
+}
+
 /// One installation's rights: over one repository, or else only to list them all.
 pub(crate) struct Access {
     pub installation: InstallationId,
     repository: Option<RepoId>,
-    /// `read` or `write`.
-    contents: &'static str,
+    grant: Grant,
     pub pace: Arc<Pace>,
     /// Held while minting, so that callers who arrive together share one token.
     token: Mutex<Option<Token>>,
@@ -41,11 +76,20 @@ pub(crate) struct Token {
 
 impl Access {
     pub fn new(installation: InstallationId, repository: Option<RepoId>, pace: Arc<Pace>) -> Self {
-        Self { installation, repository, contents: "read", pace, token: Mutex::default() }
+        Self { installation, repository, grant: Grant::Review, pace, token: Mutex::default() }
     }
 
-    pub fn with_contents(&self, contents: &'static str) -> Self {
-        Self { contents, ..Self::new(self.installation, self.repository, self.pace.clone()) }
+    pub fn with(&self, grant: Grant) -> Self {
+        Self { grant, ..Self::new(self.installation, self.repository, self.pace.clone()) }
+    }
+
+    /// Ends its token now, and not within the hour.
+    pub async fn revoke(&self, app: &App) {
+        let Some(token) = self.token.lock().await.take() else { return };
+        let request = Request::delete(app.github().url(["installation", "token"]));
+        if let Err(error) = app.github().call(&request, Some(&token.secret), false).await {
+            tracing::warn!(%error, "could not revoke a token");
+        }
     }
 
     pub async fn token(&self, app: &App) -> Result<Token> {
@@ -66,16 +110,9 @@ impl Access {
     }
 
     async fn mint(&self, app: &App) -> Result<Token> {
+        let (permissions, needs) = self.grant.needs();
         let scope = match self.repository {
-            Some(id) => json!({
-                "repository_ids": [id],
-                "permissions": {
-                    "checks": "write",
-                    "contents": self.contents,
-                    "metadata": "read",
-                    "pull_requests": "write",
-                },
-            }),
+            Some(id) => json!({ "repository_ids": [id], "permissions": permissions }),
             None => json!({ "permissions": { "metadata": "read" } }),
         };
         let id = self.installation.to_string();
@@ -83,7 +120,7 @@ impl Access {
         let ask = async |scope| app.call(&Request::post(url.clone(), scope)).await;
         // A review reads the issues that a change closes, but does without if the App may not.
         let mut wider = scope.clone();
-        if self.repository.is_some() && self.contents == "read" {
+        if self.repository.is_some() && self.grant == Grant::Review {
             wider["permissions"]["issues"] = json!("read");
         }
         let minted = match ask(&wider).await {
@@ -94,9 +131,7 @@ impl Access {
             Ok(reply) => reply.json(),
             Err(Error::NotFound) => Err(Error::Forbidden("the App is no longer installed".into())),
             Err(Error::Unprocessable(reason)) => Err(Error::Forbidden(format!(
-                "{reason} (the App needs this repository, with write access to checks and pull \
-                 requests and {} access to contents)",
-                self.contents
+                "{reason} (the App needs this repository, with {needs})"
             ))),
             Err(other) => Err(other),
         }

@@ -254,12 +254,11 @@ impl Payload {
 
     fn conversation_comment(&mut self) -> Option<Activity> {
         let (issue, comment) = (self.issue.take()?, self.comment.take()?);
-        Some(match issue.pull_request {
-            Some(_) => {
-                Activity::Commented(comment.into_event(issue.number, CommentRef::Conversation))
-            }
-            None => Activity::Ignored,
-        })
+        let event = comment.into_event(issue.number, CommentRef::Conversation);
+        Some(Activity::Commented(NewCommentEvent {
+            on_issue: issue.pull_request.is_none(),
+            ..event
+        }))
     }
 
     fn thread_comment(&mut self) -> Option<Activity> {

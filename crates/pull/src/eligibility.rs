@@ -5,12 +5,22 @@ use domain::{ReviewSettings, Skip, SkipKind, Trigger};
 use github::PullRequest;
 
 pub fn skip(pull: &PullRequest, settings: &ReviewSettings, trigger: Trigger) -> Option<Skip> {
-    if !settings.enabled {
-        return Some(SkipKind::Disabled.because("Reviews are switched off for this repository."));
-    }
     // A fork comes first, or its author could pass the check by also making it a draft.
-    fork(pull, settings, trigger)
+    disabled(settings)
+        .or_else(|| fork(pull, settings, trigger))
         .or_else(|| (trigger == Trigger::Automatic).then(|| by_choice(pull, settings)).flatten())
+}
+
+pub fn disabled(settings: &ReviewSettings) -> Option<Skip> {
+    let message = "Reviews are switched off for this repository.";
+    (!settings.enabled).then(|| SkipKind::Disabled.because(message))
+}
+
+pub fn paused() -> Skip {
+    SkipKind::Paused.because(
+        "Reviews of this pull request are paused. Comment `/review` to review this commit, or \
+         `/review resume`.",
+    )
 }
 
 fn fork(pull: &PullRequest, settings: &ReviewSettings, trigger: Trigger) -> Option<Skip> {

@@ -38,7 +38,7 @@ impl Prepared<'_> {
         discussion.retain(|remark| Command::parse(&remark.text).is_none());
         Intent {
             title: self.pull_request.title.clone(),
-            description: self.pull_request.body.clone(),
+            description: crate::talk::human_part(&self.pull_request.body).to_owned(),
             issues,
             failed_checks,
             discussion,

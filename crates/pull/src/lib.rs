@@ -4,7 +4,6 @@
 //! Nothing here knows of the database.
 
 mod approval;
-mod commands;
 mod eligibility;
 mod intent;
 mod once;
@@ -15,6 +14,7 @@ mod publish;
 mod review;
 mod setup;
 mod shared_head;
+mod talk;
 mod text;
 mod threads;
 mod verdict;
@@ -22,23 +22,25 @@ mod verdict;
 use domain::Target;
 pub use github::PullRequest;
 
-pub use commands::Refusal;
 pub use prepare::{Prepared, Sighting};
 pub use progress::{Live, PROGRESS_PACE, Updates};
 pub use publish::{Posts, Publication, Published};
 pub use review::Run;
 pub use setup::Setup;
+pub use talk::{Means, Response, Standing, Talk};
 
 #[derive(Clone)]
 pub struct Pull {
     repo: github::Repo,
     mirror: repo::Mirror,
     number: u64,
+    /// What we answer to, if not a mention of the App.
+    phrase: Option<String>,
 }
 
 impl Pull {
     pub fn new(repo: github::Repo, mirror: repo::Mirror, number: u64) -> Self {
-        Self { repo, mirror, number }
+        Self { repo, mirror, number, phrase: None }
     }
 
     /// The pull request as it is now. Webhooks come late and out of order, so only this is true.

@@ -26,6 +26,8 @@ pub struct Prepared<'a> {
     pub pull_request: PullRequest,
     /// Without the repository's own file, if that could not be read.
     pub settings: ReviewSettings,
+    /// Whether someone has paused automatic reviews. The ledger knows, so the caller sets it.
+    pub paused: bool,
     /// A failure here becomes the outcome of any review.
     pub(crate) comparison: Result<Comparison, Failure>,
     pub(crate) background: Background,
@@ -92,13 +94,14 @@ impl Pull {
             setup,
             pull_request,
             settings,
+            paused: false,
             comparison,
             background,
             took: began.elapsed(),
         })
     }
 
-    async fn fetch(&self, commits: &[Sha]) -> Result<(), Failure> {
+    pub(crate) async fn fetch(&self, commits: &[Sha]) -> Result<(), Failure> {
         let remote = self.remote().await?;
         let _span = tracing::info_span!(target: "otel", "git fetch");
         Ok(self.mirror.fetch(&remote, commits).await?)
@@ -108,7 +111,11 @@ impl Pull {
         Ok(Remote { url: self.repo.git_url().into(), token: self.repo.token().await? })
     }
 
-    async fn settings(&self, base: &Sha, setup: &Setup) -> Result<ReviewSettings, Failure> {
+    pub(crate) async fn settings(
+        &self,
+        base: &Sha,
+        setup: &Setup,
+    ) -> Result<ReviewSettings, Failure> {
         let (mirror, base, setup) = (self.mirror.clone(), base.clone(), setup.clone());
         blocking(move || setup.settings(&mirror.tree(&base)?)).await
     }
@@ -131,6 +138,7 @@ impl Prepared<'_> {
 
     fn skip_of(&self, pull_request: &PullRequest, trigger: Trigger) -> Option<Skip> {
         eligibility::skip(pull_request, &self.settings, trigger)
+            .or_else(|| (self.paused && trigger == Trigger::Automatic).then(eligibility::paused))
             .or_else(|| self.setup.skip.clone())
             .filter(|_| self.comparison.is_ok())
     }

@@ -34,4 +34,4 @@ pub use symbols::{
     same_name, still_parses, words,
 };
 pub use text::LONE_CR;
-pub use tree::{Blob, Entry, EntryKind, MAX_READ_BYTES, Tree};
+pub use tree::{Blob, Entry, EntryKind, MAX_READ_BYTES, Tree, Verbatim};

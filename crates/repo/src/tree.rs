@@ -8,11 +8,12 @@ use std::sync::Arc;
 
 use domain::Sha;
 use gix::ObjectId;
+use gix::objs::TreeRefIter;
 use gix::objs::tree::{EntryMode, EntryRef};
 use parking_lot::Mutex;
 
 use crate::attributes::Rules;
-use crate::objects::{Objects, object_id};
+use crate::objects::{HASH, Objects, object_id};
 use crate::{Result, text};
 
 /// The largest file that is read or searched.
@@ -57,6 +58,11 @@ pub enum EntryKind {
     Submodule,
 }
 
+pub struct Verbatim {
+    pub text: String,
+    pub executable: bool,
+}
+
 impl Tree {
     pub(crate) fn new(objects: &Arc<Objects>, id: ObjectId) -> Self {
         Self { objects: objects.clone(), id, commit: None, rules: Arc::default() }
@@ -88,6 +94,27 @@ impl Tree {
     /// What is at the path, without reading it.
     pub fn kind(&self, path: &str) -> Result<Option<EntryKind>> {
         Ok(self.find(path)?.map(|(kind, _)| kind))
+    }
+
+    pub fn sha(&self) -> Sha {
+        self.id.to_string().parse().expect("an object id is hexadecimal")
+    }
+
+    /// A file with its line ends and byte order mark, to be edited and committed again. `None` for
+    /// all but UTF-8 that is small enough to read.
+    pub fn verbatim(&self, path: &str) -> Result<Option<Verbatim>> {
+        let (dir, name) = path.rsplit_once('/').unwrap_or(("", path));
+        let Some((EntryKind::Dir, dir)) = self.find(dir)? else { return Ok(None) };
+        let reader = self.objects.reader();
+        let dir = reader.bytes(dir)?;
+        let entries = TreeRefIter::from_bytes(&dir, HASH).entries()?;
+        match entries.iter().find(|entry| entry.filename == name && entry.mode.is_blob()) {
+            Some(file) if reader.size(file.oid.into())? <= MAX_READ_BYTES => {
+                let text = String::from_utf8(reader.bytes(file.oid.into())?).ok();
+                Ok(text.map(|text| Verbatim { text, executable: file.mode.is_executable() }))
+            }
+            _ => Ok(None),
+        }
     }
 
     pub(crate) fn find(&self, path: &str) -> Result<Option<(EntryKind, ObjectId)>> {

@@ -36,6 +36,7 @@ pub mod repositories;
 pub mod requests;
 pub mod retention;
 pub mod reviews;
+pub mod rules;
 mod schema;
 pub mod secrets;
 pub mod sessions;

@@ -63,6 +63,13 @@ pub async fn ids(db: &Db) -> Result<Vec<OrgId>> {
 }
 
 /// The transaction's tenant, unless it has been deleted.
+/// In any letter case.
+pub async fn with_slug(db: &Db, slug: &str) -> Result<Option<OrgId>> {
+    let query =
+        sqlx::query_scalar!("SELECT id FROM organizations WHERE lower(slug) = lower($1)", slug);
+    Ok(query.fetch_optional(db.global().await?.conn()).await?.map(OrgId))
+}
+
 pub async fn find(tx: &mut TenantTx) -> Result<Option<Organization>> {
     let query = sqlx::query_as!(
         Organization,

@@ -129,17 +129,19 @@ pub async fn set_seen(
     Ok(head_since.fetch_one(tx.conn()).await?)
 }
 
-/// Those last known to be open, by number. `None` is one that no worker has looked at yet.
-pub async fn open(tx: &mut TenantTx, repository: RepoId) -> Result<HashMap<u64, Option<Seen>>> {
+/// Those last known to be open, by number. An issue that was talked on has a row too, and no head.
+pub async fn open(tx: &mut TenantTx, repository: RepoId) -> Result<HashMap<u64, Seen>> {
     let org = tx.org_id();
     let rows = sqlx::query!(
         r#"SELECT number, head AS "head: Sha", base_ref, draft FROM pull_requests
-           WHERE org_id = $1 AND repository_id = $2 AND open"#,
+           WHERE org_id = $1 AND repository_id = $2 AND open AND head IS NOT NULL"#,
         org.0,
         repository.0,
     )
-    .map(|row| (row.number as u64, Seen::from_columns(row.head, row.base_ref, row.draft, true)));
-    Ok(rows.fetch_all(tx.conn()).await?.into_iter().collect())
+    .map(|row| {
+        Some((row.number as u64, Seen::from_columns(row.head, row.base_ref, row.draft, true)?))
+    });
+    Ok(rows.fetch_all(tx.conn()).await?.into_iter().flatten().collect())
 }
 
 /// The open pull requests whose latest attempt, on `head`, still counts.

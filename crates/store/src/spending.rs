@@ -5,12 +5,34 @@
 use chrono::NaiveDate;
 use domain::budget::{Budget, Hold, Settlement, Spend, first_of_month};
 use domain::{CallId, ReviewId, Usd};
+use uuid::Uuid;
 
 use crate::leases::Lease;
+use crate::requests::RequestId;
 use crate::{Result, TenantTx, notify, requests};
 
 /// A model's name comes from settings, and is part of an index's key.
 const MAX_MODEL_CHARS: usize = 200;
+
+/// What a call is made for. Its ceiling holds over every try.
+#[derive(Debug, Clone)]
+pub enum Payer {
+    Review(ReviewId),
+    /// An answer or a description. Usage shows it under `author`.
+    Request {
+        id: RequestId,
+        author: String,
+    },
+}
+
+impl Payer {
+    fn columns(&self) -> (Option<Uuid>, Option<i64>, Option<&str>) {
+        match self {
+            Self::Review(id) => (Some(id.0), None, None),
+            Self::Request { id, author } => (None, Some(id.0), Some(author)),
+        }
+    }
+}
 
 /// The tokens of a day and the money of its month.
 pub struct Standing {
@@ -49,25 +71,28 @@ pub async fn lock(tx: &mut TenantTx) -> Result<()> {
     Ok(())
 }
 
-/// Charges the review the call's worst case, and opens the call.
+/// Charges the payer the call's worst case, and opens the call.
 pub async fn reserve(
     tx: &mut TenantTx,
     lease: &Lease,
-    review: ReviewId,
+    payer: &Payer,
     hold: &Hold,
     today: NaiveDate,
 ) -> Result<()> {
     let model: String = hold.model.chars().filter(|&c| c != '\0').take(MAX_MODEL_CHARS).collect();
+    let (review, request, author) = payer.columns();
     sqlx::query!(
         "WITH review AS (
              UPDATE reviews SET spent = spent + $8, calls = calls + 1 WHERE org_id = $1 AND id = $2
-             RETURNING pull_request_id, repository_id, author, number)
+             RETURNING author),
+         request AS (UPDATE requests SET spent = spent + $8 WHERE org_id = $1 AND id = $11)
          INSERT INTO open_calls (org_id, id, pull_request_id, lease, day, repository_id, model, author,
                                  lane, worst_tokens, worst_cost, likely_tokens, likely_cost)
-         SELECT $1, $3, pull_request_id, $4, $5, repository_id, $6, author, number % 16, $7, $8, $9, $10
-         FROM review",
+         SELECT $1, $3, id, $4, $5, repository_id, $6, coalesce($12, (SELECT author FROM review)),
+                number % 16, $7, $8, $9, $10
+         FROM pull_requests WHERE org_id = $1 AND id = $13",
         lease.org.0,
-        review.0,
+        review,
         hold.id.0,
         lease.token,
         today,
@@ -76,6 +101,9 @@ pub async fn reserve(
         figure(hold.worst.cost.micros()),
         figure(hold.likely_tokens),
         hold.likely_cost.map(|cost| figure(cost.micros())),
+        request,
+        author,
+        lease.pull.0,
     )
     .execute(tx.conn())
     .await?;
@@ -85,16 +113,19 @@ pub async fn reserve(
 /// A call that was taken for abandoned meanwhile stays at its worst case.
 pub async fn settle(
     tx: &mut TenantTx,
-    review: ReviewId,
+    payer: &Payer,
     call: CallId,
     Settlement { tokens, cost, estimated, failed, counted }: Settlement,
 ) -> Result<()> {
-    let org = tx.org_id();
+    let (org, (review, request, _)) = (tx.org_id(), payer.columns());
     sqlx::query!(
         "WITH call AS (DELETE FROM open_calls WHERE org_id = $1 AND id = $3 RETURNING *),
          review AS (
              UPDATE reviews SET spent = spent - worst_cost + $12 FROM call
-             WHERE reviews.org_id = $1 AND reviews.id = $2)
+             WHERE reviews.org_id = $1 AND reviews.id = $2),
+         request AS (
+             UPDATE requests SET spent = spent - worst_cost + $12 FROM call
+             WHERE requests.org_id = $1 AND requests.id = $13)
          INSERT INTO usage AS u
          SELECT org_id, day, repository_id, model, author, lane, 1, $4::bool::int, $5::bool::int,
                 ($10::bigint IS NULL)::int, $6, $7, $8, $9, coalesce($10, 0), $11, $12
@@ -112,7 +143,7 @@ pub async fn settle(
              counted_tokens = u.counted_tokens + $11,
              counted_cost = u.counted_cost + $12",
         org.0,
-        review.0,
+        review,
         call.0,
         failed,
         estimated,
@@ -123,6 +154,7 @@ pub async fn settle(
         cost.map(|cost| figure(cost.micros())),
         figure(counted.tokens),
         figure(counted.cost.micros()),
+        request,
     )
     .execute(tx.conn())
     .await?;

@@ -51,6 +51,10 @@ pub fn billing(slug: &str) -> String {
     organization(slug) + "/billing"
 }
 
+pub fn rules(slug: &str) -> String {
+    format!("/o/{slug}/rules")
+}
+
 pub fn keys(slug: &str) -> String {
     format!("/o/{slug}/keys")
 }

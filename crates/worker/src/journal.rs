@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use async_trait::async_trait;
 use chrono::Utc;
 use domain::budget::{Hold, Settlement};
-use domain::{Failure, FailureKind, ReviewId};
+use domain::{Failure, FailureKind};
 use llm::CallKey;
 use parking_lot::Mutex;
 use serde_json::Value;
-use store::{calls, spending};
+use store::calls;
+use store::spending::{self, Payer};
 
 use crate::budgets::{Admission, Gate};
 use crate::lease::{Lease, Stop};
@@ -18,7 +19,7 @@ use crate::tenants::Owners;
 
 pub struct Journal {
     lease: Lease,
-    review: ReviewId,
+    payer: Payer,
     /// `None` when no budget is set.
     gate: Option<Gate>,
     /// Calls that may have been reserved, and were not settled.
@@ -31,10 +32,10 @@ pub struct Journal {
 pub type KeyResults = BTreeMap<String, Option<Failure>>;
 
 impl Journal {
-    pub fn new(lease: Lease, review: ReviewId, gate: Option<Gate>) -> Self {
+    pub fn new(lease: Lease, payer: Payer, gate: Option<Gate>) -> Self {
         Self {
             lease,
-            review,
+            payer,
             gate,
             open: AtomicUsize::new(0),
             broken: AtomicBool::new(false),
@@ -114,7 +115,7 @@ impl llm::Journal for Journal {
                 Admission::Crowded => return Ok(Err(self.crowded())),
             };
             self.open.fetch_add(1, Ordering::Relaxed);
-            spending::reserve(&mut tx, &self.lease.held, self.review, hold, today).await?;
+            spending::reserve(&mut tx, &self.lease.held, &self.payer, hold, today).await?;
             tx.commit().await?;
             Ok(Ok(()))
         })
@@ -136,7 +137,7 @@ impl llm::Journal for Journal {
                 spending::announce(&mut tx).await?;
             }
             // Last, because it locks a row that other reviews may share.
-            spending::settle(&mut tx, self.review, hold.id, settlement).await?;
+            spending::settle(&mut tx, &self.payer, hold.id, settlement).await?;
             tx.commit().await?;
             self.open.fetch_sub(1, Ordering::Relaxed);
             Ok(())

@@ -86,12 +86,11 @@ async fn poll(db: &Db, org: OrgId, repo: &Repo, installed: &Installed) -> anyhow
 
     let mut missed = Vec::new();
     for now in &open {
-        if known.remove(&now.number).flatten() != Some(seen(now)) {
+        if known.remove(&now.number) != Some(seen(now)) {
             missed.push((now.number, Request::Changed { hint: Some(pull::target_of(now)) }));
         }
     }
-    let closed = known.into_iter().filter(|(_, seen)| seen.is_some());
-    missed.extend(closed.map(|(number, _)| (number, Request::Changed { hint: None })));
+    missed.extend(known.into_keys().map(|closed| (closed, Request::Changed { hint: None })));
     missed.extend(comments.iter().filter_map(|comment| Some((comment.number, comment.request()?))));
 
     for (number, request) in missed {

@@ -9,6 +9,7 @@ mod compose;
 mod provision;
 mod review;
 mod review_once;
+mod rules;
 mod serve;
 mod server;
 mod workspace;

@@ -163,6 +163,12 @@ pub struct ReviewSettings {
     /// Whether a skip that the team did not choose blocks the merge.
     #[schemars(title = "Check when skipped")]
     pub on_skip: OnSkip,
+    /// Write a description for a pull request that has none.
+    #[schemars(title = "Fill empty descriptions")]
+    pub describe: bool,
+    /// Let `/review fix` put the checked suggestions on a new branch. The App must be able to write contents.
+    #[schemars(title = "Allow fix branches")]
+    pub fix: bool,
     /// Show cost and tokens in the summary.
     #[schemars(title = "Show the cost")]
     pub show_cost: bool,
@@ -242,6 +248,8 @@ impl Default for ReviewSettings {
             max_comments: 15,
             fail_at: FailAt::Major,
             on_skip: OnSkip::Auto,
+            describe: false,
+            fix: false,
             show_cost: true,
             request_changes: FailAt::Never,
             approve: false,

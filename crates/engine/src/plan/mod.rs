@@ -4,7 +4,7 @@
 
 mod groups;
 mod related;
-mod set_aside;
+pub mod set_aside;
 
 use domain::words::count;
 use domain::{Failure, FailureKind, FileReport, FileStatus, Ledger, ReviewSettings};

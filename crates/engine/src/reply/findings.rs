@@ -6,7 +6,7 @@ use domain::{Category, DropReason, Dropped, Severity};
 use serde_json::{Value, json};
 use strum::VariantNames;
 
-use super::{Report, Unreadable, number_of, object_schema, text_of};
+use super::{Listing, Unreadable, number_of, object_schema, text_of};
 use crate::text::{clean, clean_line};
 
 const MAX_SUMMARY_BYTES: usize = 600;
@@ -43,7 +43,7 @@ pub struct Claim {
     pub grade: Option<Tier>,
 }
 
-impl Report for Findings {
+impl Listing for Findings {
     const LIST: &'static str = "findings";
 
     fn tool() -> llm::Tool {

@@ -29,6 +29,11 @@ pub fn extract(text: &str, key: &'static str) -> Result<Value, Unreadable> {
     reports.into_iter().max_by_key(has_items).ok_or(Unreadable::NoList(key))
 }
 
+/// What is left of prose once the reasoning before it is taken away.
+pub fn after_reasoning(text: &str) -> &str {
+    text.rsplit_once(END_THINK).map_or(text, |(_, after)| after)
+}
+
 /// The outermost objects that follow the reasoning.
 fn objects(text: &str) -> Result<Vec<String>, Unreadable> {
     let mut found = Vec::new();

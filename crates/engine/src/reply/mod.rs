@@ -6,7 +6,7 @@
 //! Invariant: a missing list is not an empty one, nor is a list with no usable item.
 
 mod findings;
-mod json;
+pub mod json;
 mod verdicts;
 
 use domain::{Failure, FailureKind};
@@ -18,13 +18,26 @@ pub use verdicts::{Verdict, Verdicts, label};
 
 /// What a conversation ends in.
 pub trait Report: Sized + Send + 'static {
-    /// The name of the list that the report must hold.
-    const LIST: &'static str;
-
     /// The tool that the model calls to give it.
     fn tool() -> llm::Tool;
 
+    fn read(answer: Answer) -> Result<Self, Unreadable>;
+}
+
+/// A report that is a list.
+pub trait Listing: Sized + Send + 'static {
+    /// The name of the list that the report must hold.
+    const LIST: &'static str;
+
+    fn tool() -> llm::Tool;
+
     fn from_items(items: &[Value], report: &Value) -> Result<Self, Unreadable>;
+}
+
+impl<L: Listing> Report for L {
+    fn tool() -> llm::Tool {
+        <Self as Listing>::tool()
+    }
 
     fn read(answer: Answer) -> Result<Self, Unreadable> {
         let report = match answer {
@@ -55,6 +68,8 @@ pub enum Unreadable {
     Malformed,
     #[error("held no list of {0}")]
     NoList(&'static str),
+    #[error("held no {0}")]
+    Lacks(&'static str),
     #[error("held no usable item: {0}")]
     NothingUsable(&'static str),
 }

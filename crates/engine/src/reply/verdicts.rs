@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::{Report, Unreadable, number_of, object_schema, text_of};
+use super::{Listing, Unreadable, number_of, object_schema, text_of};
 use crate::text::clean_line;
 
 const MAX_REASON_BYTES: usize = 1000;
@@ -37,7 +37,7 @@ impl Verdicts {
     }
 }
 
-impl Report for Verdicts {
+impl Listing for Verdicts {
     const LIST: &'static str = "verdicts";
 
     fn tool() -> llm::Tool {

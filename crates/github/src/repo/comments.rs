@@ -3,7 +3,7 @@
 //! Anyone can copy a hidden marker into a comment, so "ours" is decided by the author alone.
 
 use chrono::{DateTime, Utc};
-use domain::{Command, CommentId, CommentRef, Origin};
+use domain::{Command, CommentId, CommentRef, Given, Origin};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
@@ -15,6 +15,9 @@ use crate::text::fit;
 use crate::transport::Request;
 use crate::{Result, User};
 
+/// How everything that we post begins.
+pub const MARKER: &str = "<!-- plumbline";
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Comment {
     pub id: CommentId,
@@ -23,10 +26,11 @@ pub struct Comment {
     pub ours: bool,
 }
 
-/// A new comment on a pull request, whether a webhook or a poll found it.
+/// A new comment on a pull request or an issue, whether a webhook or a poll found it.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct NewCommentEvent {
     pub number: u64,
+    pub on_issue: bool,
     pub comment: CommentRef,
     /// The first comment of the thread that this one answers.
     pub reply_to: Option<CommentId>,
@@ -74,7 +78,7 @@ impl Repo {
         self.call(Request::post(url, &json!({ "content": "eyes" })).paced()).await.map(drop)
     }
 
-    /// Comments on any pull request, created in the second of `time` or later, oldest first.
+    /// Comments on any pull request or issue, created in the second of `time` or later, oldest first.
     /// Costs no quota while nothing changes, but for one listing each time `time` enters a new hour.
     pub async fn comments_since(&self, time: DateTime<Utc>) -> Result<Vec<NewCommentEvent>> {
         let state = &self.state;
@@ -100,7 +104,10 @@ impl Repo {
         let found = self.caller().poll(url, polled).await?.into_iter();
         Ok(found
             .filter(|one| one.created_at.timestamp() >= time.timestamp())
-            .filter_map(|one| one.pull_number().map(|number| one.into_event(number, kind)))
+            .filter_map(|one| {
+                let (number, on_issue) = one.parent()?;
+                Some(NewCommentEvent { on_issue, ..one.into_event(number, kind) })
+            })
             .collect())
     }
 
@@ -120,15 +127,23 @@ impl Repo {
 }
 
 impl NewCommentEvent {
-    /// What it asks of us, if it is a command.
+    /// What it asks of us, if it is a command or may be meant for us. Who we are takes a call to
+    /// find out, so that is left to [`Command::Remark`]'s reader.
     pub fn request(&self) -> Option<domain::Request> {
-        let Self { comment, reply_to, created_at, .. } = *self;
-        let (command, by) = (Command::parse(&self.body)?, self.author.clone().into());
-        Some(domain::Request::Command {
-            command,
-            by,
-            origin: Origin { comment, reply_to, created_at },
-        })
+        let Self { comment, reply_to, on_issue, created_at, .. } = *self;
+        let may_be_for_us = reply_to.is_some() || self.body.contains('@');
+        let command =
+            Command::parse(&self.body).or_else(|| may_be_for_us.then(|| self.remark())?);
+        Some(domain::Request::Command(Given {
+            command: command.filter(|command| command.is_talk() || !on_issue)?,
+            by: self.author.clone().into(),
+            origin: Origin { comment, reply_to, on_issue, created_at },
+        }))
+    }
+
+    /// `None` for what a Plumbline wrote, this one or another, so that two never converse.
+    fn remark(&self) -> Option<Command> {
+        (!self.body.starts_with(MARKER)).then(|| Command::remark(&self.body))
     }
 }
 
@@ -153,6 +168,7 @@ impl WireComment {
     pub fn into_event(self, number: u64, kind: fn(CommentId) -> CommentRef) -> NewCommentEvent {
         NewCommentEvent {
             number,
+            on_issue: false,
             comment: kind(self.id),
             reply_to: self.in_reply_to_id,
             author: self.user,
@@ -165,9 +181,9 @@ impl WireComment {
         Comment { id: self.id, body: self.body.unwrap_or_default(), ours }
     }
 
-    /// Only its web address tells a comment on a pull request from one on an issue.
-    fn pull_number(&self) -> Option<u64> {
+    /// The number of what it is on, and whether that is an issue. Only its web address tells.
+    fn parent(&self) -> Option<(u64, bool)> {
         let (parent, number) = self.html_url.as_ref()?.path().rsplit_once('/')?;
-        number.parse().ok().filter(|_| parent.ends_with("/pull"))
+        Some((number.parse().ok()?, !parent.ends_with("/pull")))
     }
 }

@@ -1,8 +1,10 @@
 //! Calls on one repository, with a token that is good for that repository alone.
 
 mod background;
+mod branches;
 mod checks;
 mod comments;
+mod discussion;
 mod graphql;
 mod labels;
 mod pulls;
@@ -11,21 +13,23 @@ mod threads;
 
 use std::sync::Arc;
 
-use domain::{RepoId, Repository};
+use domain::{RepoId, Repository, Sha};
 use secrecy::SecretString;
 use serde::Deserialize;
 use url::Url;
 
+pub use self::branches::{NewBranch, NewFile};
 pub use self::checks::{CHECK_NAME, Check, CheckRun};
 pub(crate) use self::comments::WireComment;
-pub use self::comments::{Comment, NewCommentEvent};
+pub use self::comments::{Comment, MARKER, NewCommentEvent};
+pub use self::discussion::{Issue, Said};
 pub use self::pulls::{Comparison, PullRequest};
 pub(crate) use self::pulls::{WireBranch, WireLabel};
 pub use self::reviews::{NewComment, NewReview, Review};
 pub use self::threads::{Thread, ThreadId};
 use crate::call::Caller;
 use crate::pages::Polled;
-use crate::token::Access;
+use crate::token::{Access, Grant};
 use crate::transport::{Reply, Request, join};
 use crate::{App, Error, Result, User};
 
@@ -35,6 +39,8 @@ pub struct Repo {
     app: App,
     repository: Arc<Repository>,
     state: Arc<RepoState>,
+    /// Stands in for the shared rights, for one step that needs others.
+    granted: Option<Arc<Access>>,
 }
 
 /// What every [`Repo`] for one repository shares.
@@ -54,7 +60,7 @@ impl RepoState {
 
 impl Repo {
     pub(crate) fn new(app: App, repository: Repository, state: Arc<RepoState>) -> Self {
-        Self { app, repository: Arc::new(repository), state }
+        Self { app, repository: Arc::new(repository), state, granted: None }
     }
 
     pub fn repository(&self) -> &Repository {
@@ -64,8 +70,7 @@ impl Repo {
     /// The same repository, with a token of its own that may also write contents. Keep it for one
     /// step only. Where the App lacks that permission, its calls are [`Error::Forbidden`].
     pub fn with_write_access(&self) -> Self {
-        let state = Arc::new(RepoState::new(self.state.access.with_contents("write")));
-        Self { state, ..self.clone() }
+        self.granted(Grant::Threads)
     }
 
     /// Holds no credentials: git sends [`Self::token`] as the password of `x-access-token`.
@@ -76,7 +81,7 @@ impl Repo {
 
     /// Good for at least five more minutes. Ask again for each use.
     pub async fn token(&self) -> Result<SecretString> {
-        Ok(self.state.access.token(&self.app).await?.secret)
+        Ok(self.access().token(&self.app).await?.secret)
     }
 
     /// Waits before try number `tries + 1` of something that only the caller can repeat safely.
@@ -109,7 +114,16 @@ impl Repo {
     }
 
     fn caller(&self) -> Caller<'_> {
-        Caller::Installation(&self.app, &self.state.access)
+        Caller::Installation(&self.app, self.access())
+    }
+
+    fn access(&self) -> &Access {
+        self.granted.as_deref().unwrap_or(&self.state.access)
+    }
+
+    /// Its token is minted at the first call, and is shared with no other `Repo`.
+    fn granted(&self, grant: Grant) -> Self {
+        Self { granted: Some(Arc::new(self.state.access.with(grant))), ..self.clone() }
     }
 
     async fn call(&self, request: Request) -> Result<Reply> {
@@ -136,4 +150,10 @@ impl From<WireRepository> for Repository {
 #[derive(Clone, PartialEq, Deserialize)]
 pub(crate) struct WithId<T> {
     pub id: T,
+}
+
+/// A git object.
+#[derive(Deserialize)]
+struct WithSha {
+    sha: Sha,
 }

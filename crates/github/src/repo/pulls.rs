@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use domain::{RepoId, Sha};
 use serde::Deserialize;
 
-use super::{Repo, WithId};
+use super::{Repo, WithId, WithSha};
 use crate::transport::Request;
 use crate::{Result, User};
 
@@ -47,12 +47,8 @@ impl Repo {
     pub async fn compare(&self, base_ref: &str, head: &Sha) -> Result<Comparison> {
         #[derive(Deserialize)]
         struct Compared {
-            base_commit: Commit,
-            merge_base_commit: Commit,
-        }
-        #[derive(Deserialize)]
-        struct Commit {
-            sha: Sha,
+            base_commit: WithSha,
+            merge_base_commit: WithSha,
         }
         let mut url = self.url(&format!("compare/{base_ref}...{head}"));
         // Only the first page carries the patches, which can run to megabytes.

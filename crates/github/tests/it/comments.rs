@@ -59,7 +59,6 @@ async fn a_poll_finds_new_comments_on_pull_requests_and_not_edits_or_issues() {
     let since = scene.pull.comments()[0].created_at.max(scene.pull.threads()[0].first.created_at);
 
     scene.client.update_comment(old, "/review").await.unwrap();
-    scene.repo.comment_on_an_issue("ada", "/review");
     let said = scene.pull.comment("ada", "/review");
     let replied = scene.pull.reply(root, "grace", "/review dismiss");
 

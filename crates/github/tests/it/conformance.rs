@@ -8,7 +8,7 @@ use domain::Side;
 use domain::stance::ReviewEvent;
 use domain::verdict::Conclusion::*;
 use github::webhook::{Activity, Event};
-use github::{Check, CommentRef, NewComment, NewReview};
+use github::{Check, CommentRef, NewBranch, NewComment, NewFile, NewReview};
 use serde_json::json;
 use testkit::{Exchange, FakeGithub};
 
@@ -21,6 +21,7 @@ async fn tour() -> github::Result<Scene> {
     act_as_people(&scene);
     read(&scene).await?;
     write(&scene).await?;
+    converse(&scene).await?;
     read(&scene).await?;
     scene.pull.rerun_check("ada");
     scene.pull.rerun_suite("ada");
@@ -107,6 +108,23 @@ async fn give_a_verdict(scene: &Scene) -> github::Result<()> {
     queued.enqueue();
     queued.merge();
     Ok(())
+}
+
+async fn converse(Scene { repo, pull, client, .. }: &Scene) -> github::Result<()> {
+    client.said(1, false).await?;
+    client.set_description(1, "Why").await?;
+    repo.installation().grant_write("issues");
+    let (issues, number) = (client.for_issues(), repo.comment_on_an_issue("ada", "Hello"));
+    issues.issue(number).await?;
+    issues.tip().await?;
+    repo.installation().grant_write("contents");
+    let file = NewFile { path: "a.txt".into(), text: "Mended".into(), executable: true };
+    let (prefix, message) = ("plumbline/fix".to_owned(), "Mend it".to_owned());
+    let (parent, parent_tree) = (pull.head(), pull.head());
+    client
+        .create_branch(&NewBranch { prefix, parent, parent_tree, message, files: vec![file] })
+        .await
+        .map(drop)
 }
 
 async fn meet_a_person(github: &FakeGithub) -> github::Result<()> {

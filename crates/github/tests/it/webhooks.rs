@@ -77,7 +77,7 @@ async fn a_webhook_and_a_poll_tell_of_the_same_comments() {
     scene.pull.reply(scene.pull.threads()[0].first.id, "ada", "/review dismiss");
 
     let polled = scene.client.comments_since(Utc::now() - TimeDelta::minutes(10)).await.unwrap();
-    assert_eq!(polled.len(), 4);
+    assert_eq!((polled.len(), polled[0].on_issue, polled[0].request()), (5, true, None));
     let polled: Vec<_> = polled.into_iter().map(Activity::Commented).collect();
     assert_eq!(activities(&scene.github), polled);
 }

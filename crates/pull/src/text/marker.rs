@@ -6,7 +6,7 @@
 
 use domain::{Finding, FindingId};
 
-pub const OPENING: &str = "<!-- plumbline";
+pub const OPENING: &str = github::MARKER;
 pub const SUMMARY: &str = "<!-- plumbline:summary -->";
 pub const FIXED: &str = "<!-- plumbline:fixed -->";
 const APART: &str = "apart:";

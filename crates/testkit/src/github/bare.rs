@@ -87,6 +87,34 @@ impl Bare {
         String::from_utf8_lossy(&printed).trim().parse().expect("git made the commit")
     }
 
+    /// `base` with these files, each given as its mode, path and content.
+    pub fn edit_tree<'a>(
+        &self,
+        base: &Sha,
+        files: impl Iterator<Item = (&'a str, &'a str, &'a str)>,
+    ) -> Sha {
+        self.repo.git(&["read-tree", base.as_str()]);
+        for (mode, path, content) in files {
+            let blob = feed(
+                self.repo.command().args(["hash-object", "-w", "--stdin"]),
+                content.as_bytes(),
+            );
+            let entry = format!("{mode},{},{path}", String::from_utf8_lossy(&blob).trim());
+            self.repo.git(&["update-index", "--add", "--cacheinfo", &entry]);
+        }
+        self.repo.git(&["write-tree"]).trim().parse().expect("git made the tree")
+    }
+
+    pub fn commit_tree(&self, tree: &Sha, parent: &Sha, message: &str) -> Sha {
+        let args = ["commit-tree", tree.as_str(), "-p", parent.as_str(), "-m", message];
+        self.repo.git(&args).trim().parse().expect("git made the commit")
+    }
+
+    /// With no context lines.
+    pub fn diff(&self, from: &Sha, to: &Sha) -> String {
+        self.repo.git(&["diff", "--unified=0", from.as_str(), to.as_str()])
+    }
+
     pub fn point(&self, reference: &str, commit: &Sha) {
         self.repo.git(&["update-ref", reference, commit.as_str()]);
     }

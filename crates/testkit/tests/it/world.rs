@@ -14,7 +14,7 @@ use sqlx::Executor;
 use store::Db;
 use store::history::{self, Filter};
 use tempfile::TempDir;
-use testkit::{FakeGithub, FakePull, FakeRepo, ScriptedModel, TestDatabase, Webhook};
+use testkit::{FakeGithub, FakePull, FakeRepo, ModelRequest, ScriptedModel, TestDatabase, Webhook};
 use tokio::task::JoinHandle;
 use tower::ServiceExt;
 
@@ -177,7 +177,17 @@ impl World {
 
     /// How many times the model was asked to review, as against to verify.
     pub fn readings(&self) -> usize {
-        self.model.requests().iter().filter(|request| request.offers("report_findings")).count()
+        self.asked("report_findings").len()
+    }
+
+    /// The requests that were to end in a call of `tool`.
+    pub fn asked(&self, tool: &str) -> Vec<ModelRequest> {
+        self.model.requests().into_iter().filter(|request| request.offers(tool)).collect()
+    }
+
+    /// The one column of each row.
+    pub async fn query(&self, query: &'static str) -> Vec<String> {
+        sqlx::query_scalar(query).fetch_all(&mut self.database.owner().await).await.unwrap()
     }
 }
 

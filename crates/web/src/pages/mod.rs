@@ -16,6 +16,7 @@ mod people;
 mod repositories;
 mod reset;
 mod reviews;
+mod rules;
 mod settings;
 mod sign_in;
 mod sign_up;
@@ -43,6 +44,7 @@ pub fn routes() -> Routes {
     repositories::routes(&mut routes);
     reset::routes(&mut routes);
     reviews::routes(&mut routes);
+    rules::routes(&mut routes);
     settings::routes(&mut routes);
     sign_in::routes(&mut routes);
     sign_up::routes(&mut routes);

@@ -17,14 +17,8 @@ pub struct Keys<'a> {
 }
 
 impl Keys<'_> {
-    /// Records each key's result, and has the report lead to the keys if one needs seeing to.
     /// The first time that a key is found stopped, those who can mend it get a mail.
-    pub async fn account_for(
-        &self,
-        tx: &mut TenantTx,
-        results: &KeyResults,
-        report: &mut Report,
-    ) -> store::Result<()> {
+    pub async fn record(&self, tx: &mut TenantTx, results: &KeyResults) -> store::Result<()> {
         for (name, failure) in results {
             let Some(&key) = self.opened.get(name) else { continue };
             provider_keys::record_use(tx, key, failure.as_ref()).await?;
@@ -34,6 +28,17 @@ impl Keys<'_> {
                 }
             }
         }
+        Ok(())
+    }
+
+    /// Records each key's result, and has the report lead to the keys if one needs seeing to.
+    pub async fn account_for(
+        &self,
+        tx: &mut TenantTx,
+        results: &KeyResults,
+        report: &mut Report,
+    ) -> store::Result<()> {
+        self.record(tx, results).await?;
         let has_stopped = results.values().flatten().any(|failure| failure.reason.stops_a_key());
         let is_missing = report.result.outcome.is_skipped_for(SkipKind::NotSetUp);
         report.remedy_page = (has_stopped || is_missing).then(|| self.page.to_string());

@@ -4,11 +4,12 @@ use std::mem::take;
 use std::sync::Arc;
 use std::time::Duration;
 
-use domain::{FailureKind, Intent, Ledger, Outcome, Progress, Report, SkipKind, Trigger};
+use domain::{Failure, FailureKind, Ledger, Outcome, Progress, Report, Request, SkipKind, Trigger};
 use pull::{Live, Posts, Prepared, Run};
-use store::calls;
 use store::leases::Release;
 use store::reviews::{self, Review, Stage};
+use store::spending::Payer;
+use store::{calls, requests};
 
 use super::progress::{self, Reporter};
 use super::{Turn, watch};
@@ -32,12 +33,13 @@ impl Turn<'_> {
         })
     }
 
-    /// A head gets one attempt unasked, and another only when a draft or label no longer holds it up.
+    /// A head gets one attempt unasked, and another only when a draft, label or pause no longer
+    /// holds it up.
     fn is_unanswered(&self, prepared: &Prepared<'_>) -> bool {
         match self.outcome().filter(|_| self.is_latest_current(&prepared.pull_request)) {
             None => true,
             Some(Outcome::Skipped(skip))
-                if matches!(skip.reason, SkipKind::Draft | SkipKind::Label) =>
+                if matches!(skip.reason, SkipKind::Draft | SkipKind::Label | SkipKind::Paused) =>
             {
                 prepared.skip(Trigger::Automatic).is_none_or(|now| now.reason != skip.reason)
             }
@@ -55,9 +57,7 @@ impl Turn<'_> {
         trigger: Trigger,
     ) -> Result<Release, Stop> {
         let (mut review, paid_runs) = self.begin(prepared, trigger).await?;
-        let budgets = Some(self.tenant.budgets).filter(|budgets| budgets.is_set());
-        let gate = budgets.map(|it| Gate::new(it, self.worker.wakes.line(self.lease.held.org)));
-        let journal = Arc::new(Journal::new(self.lease.clone(), review.id, gate));
+        let journal = self.journal(Payer::Review(review.id));
         let tries = self.lease.held.tries;
         let ledger = self.state.ledger.clone();
 
@@ -69,12 +69,8 @@ impl Turn<'_> {
                  limit. Comment `/review` later."
             );
             prepared.skipped(SkipKind::TooManyRuns.because(message), ledger).await
-        } else if tries > TRIES {
-            let message = format!(
-                "Plumbline stopped {TRIES} times while working on this. Its operator can find the \
-                 cause in the logs."
-            );
-            prepared.unread(Outcome::Failed(FailureKind::Internal.because(message)), ledger)
+        } else if let Some(failure) = self.keeps_stopping() {
+            prepared.unread(Outcome::Failed(failure), ledger)
         } else {
             Box::pin(self.read(prepared, &mut review, journal.clone())).await
         };
@@ -101,6 +97,11 @@ impl Turn<'_> {
         if report.result.outcome.is_skipped_for(SkipKind::NoSubscription) {
             report.remedy_page.clone_from(&self.tenant.billing_page);
         }
+        if prepared.lacks_description()
+            && matches!(report.result.outcome, Outcome::Complete | Outcome::Partial(_))
+        {
+            requests::add(&mut tx, self.state.id, &Request::Describe).await?;
+        }
         review.report = Some(report);
         review.stage = Stage::Publishing;
         self.state.ledger = ledger;
@@ -115,6 +116,21 @@ impl Turn<'_> {
             self.publish().await?
         }
         Ok(Release::Done)
+    }
+
+    pub(super) fn keeps_stopping(&self) -> Option<Failure> {
+        (self.lease.held.tries > TRIES).then(|| {
+            FailureKind::Internal.because(format!(
+                "Plumbline stopped {TRIES} times while working on this. Its operator can find the \
+                 cause in the logs."
+            ))
+        })
+    }
+
+    pub(super) fn journal(&self, payer: Payer) -> Arc<Journal> {
+        let budgets = Some(self.tenant.budgets).filter(|budgets| budgets.is_set());
+        let gate = budgets.map(|it| Gate::new(it, self.worker.wakes.line(self.lease.held.org)));
+        Arc::new(Journal::new(self.lease.clone(), payer, gate))
     }
 
     /// Starts an attempt or resumes the running one. Also counts the paid runs before it.
@@ -169,7 +185,7 @@ impl Turn<'_> {
         let run = Run {
             trigger: review.trigger,
             ledger: self.state.ledger.clone(),
-            intent: Intent::default(),
+            intent: self.intent(),
             lift_size_cap: self.state.size_cap_lifted,
             models: &self.worker.config.models,
             journal,
@@ -188,7 +204,7 @@ impl Turn<'_> {
         };
         let lease = self.lease;
         let may_post = || async { lease.renew().await.is_ok() };
-        let reading = progress.during(Box::pin(prepared.review(run, overtaken)));
+        let reading = progress.during(Box::pin(prepared.review(run, Box::pin(overtaken))));
         let reviewed = self.pull.narrate(live, &mut posts, may_post, reading).await;
         review.check = posts.check;
         self.remember(posts);

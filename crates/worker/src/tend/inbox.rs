@@ -63,6 +63,7 @@ impl<'a> Inbox<'a> {
     /// Drops what people without write access asked for. They get no answer, so that they can
     /// make us say and spend nothing.
     pub async fn turn_away_strangers(&mut self) -> Result<(), Stop> {
+        Box::pin(self.drop_what_is_for_others()).await?;
         let mut can_write = HashMap::new();
         for user in self.waiting.iter().filter_map(unvetted).filter(|user| !user.is_bot) {
             if !can_write.contains_key(&user.login) {
@@ -73,6 +74,18 @@ impl<'a> Inbox<'a> {
             unvetted(one).is_some_and(|user| can_write.get(&user.login) == Some(&false))
         })
         .await
+    }
+
+    async fn drop_what_is_for_others(&mut self) -> Result<(), Stop> {
+        let mut others = Vec::new();
+        for one in self.waiting.iter().filter(|one| !one.accepted) {
+            if let Some(given) = one.request.given()
+                && !self.pull.is_addressed(given).await?
+            {
+                others.push(one.id);
+            }
+        }
+        self.finish(|one| others.contains(&one.id)).await
     }
 
     /// Follows `turn_away_strangers`. An App has no permission to look up, so the settings decide.
@@ -90,8 +103,8 @@ impl<'a> Inbox<'a> {
         tx.commit().await?;
         for one in heard {
             one.accepted = true;
-            if let Some(origin) = one.request.origin() {
-                self.pull.acknowledge(origin).await;
+            if let Some(given) = one.request.given() {
+                self.pull.acknowledge(given.origin).await;
             }
         }
         Ok(())
@@ -118,6 +131,14 @@ impl<'a> Inbox<'a> {
             self.waiting.extend(requests::add(tx, self.lease.held.pull, &change).await?);
         }
         Ok(())
+    }
+
+    /// For one whose row has been saved.
+    pub fn replace(&mut self, saved: &Waiting) {
+        self.waiting
+            .iter_mut()
+            .filter(|one| one.id == saved.id)
+            .for_each(|one| one.clone_from(saved));
     }
 
     pub async fn finish(&mut self, which: impl Fn(&Waiting) -> bool) -> Result<(), Stop> {

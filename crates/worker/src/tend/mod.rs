@@ -15,7 +15,7 @@ mod watch;
 
 use std::sync::Arc;
 
-use domain::{Request, Trigger};
+use domain::{Command, Request, Rule, Trigger};
 use pull::{Pull, PullRequest, Updates};
 use store::jobs::TendPull;
 use store::leases::{self, Release};
@@ -46,6 +46,7 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
     let waiting = requests::waiting(&mut tx, job.pull).await?;
     let traced = telemetry::turn(&tenant.name, &state);
     let trace = traceparent::resume(&mut tx, job.pull, &traced).await?;
+    let rules = store::rules::of_repository(&mut tx, state.repository.id).await?;
     tx.commit().await?;
 
     let PullState { repository, installation, number, .. } = &state;
@@ -57,8 +58,9 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         trace
     );
     let lease = Lease { db, held };
+    let repo = tenant.app.repo(*installation, repository.clone());
     let pull = Pull::new(
-        tenant.app.repo(*installation, repository.clone()),
+        if waiting.iter().any(is_on_issue) { repo.for_issues() } else { repo },
         worker.config.mirrors.get(job.org, repository.id),
         *number,
     );
@@ -73,6 +75,7 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         updates: Updates::default(),
         state,
         latest,
+        rules,
     };
     let work = async {
         let ended = tokio::select! {
@@ -114,6 +117,7 @@ struct Turn<'a> {
     inbox: Inbox<'a>,
     state: PullState,
     latest: Option<Review>,
+    rules: Vec<Rule>,
     /// An earlier turn may have posted something that it did not live to record.
     in_doubt: bool,
     updates: Updates,
@@ -147,6 +151,10 @@ impl Turn<'_> {
         if let Some(wait) = self.lease.held.early_by.filter(|_| !self.inbox.has_news()) {
             return Ok(Release::Wait(wait));
         }
+        if self.inbox.iter().any(is_on_issue) {
+            Box::pin(self.talk_on_issue()).await?;
+            return Ok(Release::Done);
+        }
         let known = self.state.seen.as_ref().map(|seen| &seen.target);
         let mut sighting = self.pull.sight(self.inbox.hint().or(known)).await?;
         let now = &sighting.pull_request;
@@ -158,8 +166,10 @@ impl Turn<'_> {
         }
         if !now.open {
             self.close_findings(now).await?;
-            self.inbox.finish(|_| true).await?;
-            return Ok(Release::Done);
+            self.inbox.finish(|one| !is_talk(one)).await?;
+            if self.inbox.is_empty() {
+                return Ok(Release::Done);
+            }
         }
         if matches!(self.stage(), Stage::Publishing | Stage::Amending) {
             self.publish().await?;
@@ -168,20 +178,27 @@ impl Turn<'_> {
 
         sighting.is_review_likely = self.inbox.trigger().is_some();
         let likely = self.inbox.trigger().unwrap_or(Trigger::Automatic);
-        let prepared = self.pull.prepare(sighting, &self.tenant.setup, likely).await?;
+        let mut prepared = self.pull.prepare(sighting, &self.tenant.setup, likely).await?;
         self.inbox.accept(&prepared.settings).await?;
-        self.screen_commands(&prepared).await?;
         let current = self.is_latest_current(&prepared.pull_request);
-        let dismissed = self.dismiss().await? | self.take_in_edits(current).await?;
+        // A waiver waits for any review that is due, since it is for the outcome of that.
+        let at_once = |command: &Command| !matches!(command, Command::Waive { .. });
+        let dismissed = Box::pin(self.carry_out(&prepared, at_once)).await?;
+        if !prepared.pull_request.open {
+            return Ok(Release::Done);
+        }
+        let dismissed = dismissed | self.take_in_edits(current).await?;
+        prepared.paused = self.state.ledger.pause.is_on;
         if let Some(trigger) = self.due(&prepared) {
             return Box::pin(self.attempt(&prepared, trigger)).await;
         }
         self.inbox.finish(is_change).await?;
-        if self.waive(current).await? || (dismissed && current) {
+        if Box::pin(self.carry_out(&prepared, |_| true)).await? || (dismissed && current) {
             self.publish().await?;
         }
         self.restate(current).await?;
         self.answer_for_head(&prepared, current).await?;
+        Box::pin(self.fill_description(&prepared)).await?;
         Ok(Release::Done)
     }
 
@@ -223,4 +240,12 @@ impl Turn<'_> {
 
 fn is_change(waiting: &Waiting) -> bool {
     matches!(waiting.request, Request::Changed { .. })
+}
+
+fn is_talk(waiting: &Waiting) -> bool {
+    waiting.request.given().is_some_and(|given| given.command.is_talk())
+}
+
+fn is_on_issue(waiting: &Waiting) -> bool {
+    waiting.request.given().is_some_and(|given| given.origin.on_issue)
 }

@@ -5,6 +5,7 @@ mod backups;
 mod doctor;
 mod jobs;
 mod keys;
+mod rules;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -53,6 +54,8 @@ enum Command {
     WebhookKey,
     /// Move every secret to the first master key, and count the secrets under each
     Rewrap,
+    /// List, edit or delete the rules that reviews have been taught
+    Rules(rules::Arguments),
 }
 
 pub async fn run(mut config: Config, arguments: Arguments) -> anyhow::Result<ExitCode> {
@@ -72,6 +75,7 @@ pub async fn run(mut config: Config, arguments: Arguments) -> anyhow::Result<Exi
         Command::NewKey => keys::new_key(),
         Command::WebhookKey => keys::webhook_key(&config)?,
         Command::Rewrap => keys::rewrap(&config).await?,
+        Command::Rules(arguments) => rules::run(&config, arguments).await?,
     };
     terminal::print(&said)?;
     Ok(ExitCode::SUCCESS)

@@ -52,7 +52,8 @@ pub fn suspended() -> Refusal {
 pub fn permit(token: &Token, repo: &Repo, call: &Call, path: &[&str]) -> Result<(), Refusal> {
     let name = match path {
         ["check-runs", ..] | [.., "check-runs"] => "checks",
-        ["compare", ..] => "contents",
+        ["compare" | "git", ..] => "contents",
+        ["issues", rest @ ..] if is_of_an_issue(repo, rest) => "issues",
         ["issues" | "pulls", ..] => "pull_requests",
         _ => "metadata",
     };
@@ -68,4 +69,15 @@ pub fn permit(token: &Token, repo: &Repo, call: &Call, path: &[&str]) -> Result<
         return Err(Refusal::new(403, "Repository was archived so is read-only."));
     }
     Ok(())
+}
+
+/// A pull request's conversation shares the routes of issues, and not their permission.
+fn is_of_an_issue(repo: &Repo, path: &[&str]) -> bool {
+    let number = match path {
+        ["comments", id, ..] => {
+            repo.comments.iter().find(|one| one.id.to_string() == *id).map(|one| one.number)
+        }
+        _ => path.first().and_then(|number| number.parse().ok()),
+    };
+    number.is_some_and(|number| !repo.pulls.contains_key(&number))
 }

@@ -122,6 +122,10 @@ impl Reply {
         Self { status: StatusCode::CREATED, ..Self::ok(body) }
     }
 
+    pub fn nothing() -> Self {
+        Self { status: StatusCode::NO_CONTENT, ..Self::ok(Value::Null) }
+    }
+
     /// Sends a call under a repository's former name to its id.
     pub fn moved(call: &Call, repository: &str) -> Self {
         let uri = call.head.uri.to_string();
@@ -162,6 +166,9 @@ impl Reply {
 
 impl IntoResponse for Reply {
     fn into_response(self) -> Response {
+        if self.status == StatusCode::NO_CONTENT {
+            return self.status.into_response();
+        }
         (self.status, self.headers, Json(self.body)).into_response()
     }
 }

@@ -9,6 +9,7 @@ pub(super) mod call;
 mod checks;
 mod comments;
 mod git;
+mod git_data;
 mod graphql;
 mod labels;
 mod person;
@@ -60,6 +61,11 @@ fn route(state: &mut State, call: &Call, path: &[&str]) -> Answer {
             app::convert(state, call, code)
         }
         ["user", rest @ ..] if call.method() == "GET" => person::route(state, call, rest),
+        ["installation", "token"] if call.method() == "DELETE" => {
+            auth::token(state, call.site, call.bearer())?;
+            state.tokens.remove(call.bearer());
+            Ok(Reply::nothing())
+        }
         ["installation", "repositories"] => {
             let token = auth::token(state, call.site, call.bearer())?;
             let reached = state.repos.values().filter(|repo| token.reaches(repo));

@@ -4,7 +4,7 @@ use domain::Sha;
 use serde_json::json;
 
 use super::call::{Answer, Call, Refusal, Reply, id};
-use super::{checks, comments, labels, reviews};
+use super::{checks, comments, git_data, labels, reviews};
 use crate::github::fields::Fields;
 use crate::github::state::Repo;
 
@@ -13,6 +13,8 @@ pub fn route(repo: &mut Repo, call: &Call, path: &[&str]) -> Answer {
         ("GET", []) => Ok(Reply::ok(repo.json())),
         ("GET", ["collaborators", login, "permission"]) => permission(repo, login),
         ("GET", ["compare", range @ ..]) => compare(repo, call, &range.join("/")),
+
+        (_, ["git", rest @ ..]) => git_data::route(repo, call, rest),
 
         ("POST", ["check-runs"]) => checks::create(repo, call),
         ("PATCH", ["check-runs", check]) => checks::update(repo, call, id(check)?),
@@ -23,10 +25,19 @@ pub fn route(repo: &mut Repo, call: &Call, path: &[&str]) -> Answer {
         }
         ("GET", ["pulls"]) => Ok(pulls(repo, call)),
         (_, [kind @ ("issues" | "pulls"), number, rest @ ..]) => {
-            let pull = repo.pulls.get(&id(number)?).ok_or_else(Refusal::not_found)?;
-            let number = pull.number;
+            let number = id(number)?;
+            let is_issue = *kind == "issues" && (1..=repo.last_number).contains(&number);
+            if !is_issue && !repo.pulls.contains_key(&number) {
+                return Err(Refusal::not_found());
+            }
             match (call.method(), *kind, rest) {
-                ("GET", "pulls", []) => Ok(Reply::ok(repo.pull_json(pull))),
+                ("GET", "pulls", []) => Ok(Reply::ok(repo.pull_json(&repo.pulls[&number]))),
+                ("PATCH", "pulls", []) => {
+                    let body = Some(comments::text(call)?);
+                    repo.pulls.entry(number).and_modify(|pull| pull.body = body);
+                    Ok(Reply::ok(repo.pull_json(&repo.pulls[&number])))
+                }
+                ("GET", "issues", []) => Ok(Reply::ok(repo.issue_json(number))),
                 ("GET", _, ["comments"]) => {
                     Ok(comments::list(repo, call, *kind == "pulls", Some(number)))
                 }

@@ -59,6 +59,17 @@ impl FakePull {
         });
     }
 
+    pub fn description(&self) -> String {
+        self.repo.state().pulls[&self.number].body.clone().unwrap_or_default()
+    }
+
+    pub fn edit_description(&self, text: &str) {
+        self.change("edited", |pull| {
+            let before = pull.body.replace(text.to_owned()).unwrap_or_default();
+            json!({ "changes": { "body": { "from": before } } })
+        });
+    }
+
     pub fn label(&self, name: &str) {
         let label = self.repo.state().label_json(name);
         self.change("labeled", |pull| {

@@ -1,5 +1,6 @@
 //! What people do to a repository.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -128,11 +129,31 @@ impl FakeRepo {
         self.new_pull().open(edits)
     }
 
-    /// Opens an issue that is not a pull request, and comments on it.
-    pub fn comment_on_an_issue(&self, author: &str, body: &str) {
+    /// Opens an issue that is not a pull request, and comments on it. Returns its number.
+    pub fn comment_on_an_issue(&self, author: &str, body: &str) -> u64 {
         let mut repo = self.state();
         let number = repo.next_number();
         repo.add_comment(number, author, body, None);
+        number
+    }
+
+    /// The text of each comment on an issue, oldest first.
+    pub fn said_on_issue(&self, number: u64) -> Vec<String> {
+        let repo = self.state();
+        repo.comments
+            .iter()
+            .filter(|one| one.number == number)
+            .map(|one| one.body.clone())
+            .collect()
+    }
+
+    /// In order.
+    pub fn branches(&self) -> Vec<String> {
+        BTreeSet::from_iter(self.state().branches.keys().cloned()).into_iter().collect()
+    }
+
+    pub fn diff(&self, from: &Sha, to: &Sha) -> String {
+        self.state().git.diff(from, to)
     }
 
     /// Oldest first.

@@ -10,6 +10,7 @@ mod keys;
 mod linking;
 mod polling;
 mod reviews;
+mod rules;
 mod settings;
 mod status;
 mod usage;

@@ -2,15 +2,18 @@
 
 mod budgets;
 mod commands;
+mod conversation;
 mod failures;
 mod histories;
 mod intent;
 mod life;
+mod other_commands;
 mod poll;
 mod posting;
 mod progress;
 mod pushes;
 mod races;
+mod rules;
 mod settings;
 mod skips;
 mod story;
@@ -41,4 +44,13 @@ fn report_with(mut findings: Vec<Value>) -> ModelReply {
         "report_findings",
         json!({ "summary": "Changes refunds.", "findings": findings }),
     )
+}
+
+/// What a model takes a comment to mean.
+fn means(meaning: &str, paths: &[&str]) -> ModelReply {
+    ModelReply::call("report_meaning", json!({ "meaning": meaning, "paths": paths }))
+}
+
+fn answer(text: &str, withdraw: bool) -> ModelReply {
+    ModelReply::call("report_answer", json!({ "answer": text, "withdraw": withdraw }))
 }

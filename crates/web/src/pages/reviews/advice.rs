@@ -81,6 +81,7 @@ fn after_skip(reason: SkipKind) -> Option<Advice> {
         Fork | SizeCap => {
             plain("Someone with write access can comment `/review` on the pull request.")
         }
+        Paused => plain("Someone with write access can comment `/review resume`."),
         TooManyRuns => plain("Any member can run it again once the hour has passed."),
     })
 }

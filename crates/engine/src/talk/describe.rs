@@ -1,0 +1,29 @@
+//! Writes a change's description.
+
+use domain::Failure;
+use serde_json::json;
+
+use super::{Topic, prose};
+use crate::reply::{Report, Unreadable, object_schema};
+
+const SYSTEM: &str = include_str!("../../prompts/describe.txt");
+
+pub async fn describe(topic: Topic<'_>) -> Result<String, Failure> {
+    Ok(topic.ask::<Description>(SYSTEM, None, "").await?.0)
+}
+
+struct Description(String);
+
+impl Report for Description {
+    fn tool() -> llm::Tool {
+        llm::Tool {
+            name: "report_description".into(),
+            description: "Gives the description.".into(),
+            schema: object_schema([("description", json!({"type": "string"}))]),
+        }
+    }
+
+    fn read(answer: llm::Answer) -> Result<Self, Unreadable> {
+        Ok(Self(prose(answer, "description")?.0))
+    }
+}
