@@ -32,7 +32,7 @@ async fn through_crashes_no_finding_is_posted_twice_and_none_is_lost() {
 /// Returns how many workers were killed.
 async fn live_through(world: &World, seed: u64) -> u64 {
     let mut history = History::new(seed);
-    let repo = world.github.create_repo(&format!("acme/shop{seed}"), &history.base());
+    let repo = world.github.create_repo(&format!("acme/shop{seed}"), history.base());
     let pr = repo.open_pull(history::edits(&history.base(), &history.head()));
     // How often each fault has come into the change, and so may be posted.
     let (mut arrivals, mut present) = (BTreeMap::<String, usize>::new(), BTreeSet::new());
