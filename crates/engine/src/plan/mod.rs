@@ -2,11 +2,11 @@
 //!
 //! Invariant: every changed file gets a report, and one that is not shown says why.
 
+mod deleted;
 mod groups;
 mod related;
 pub mod set_aside;
 
-use domain::words::count;
 use domain::{Failure, FailureKind, FileReport, FileStatus, Ledger, ReviewSettings};
 use repo::{ChangeKind, ChangedFile, Diff, Hunk, Line, LineKind, MAX_READ_BYTES};
 
@@ -20,8 +20,6 @@ use crate::prompt;
 const MAX_CHANGED_LINES: usize = 200_000;
 const MAX_SHOWN_BYTES: usize = 64 << 20;
 pub const MAX_LINE_BYTES: usize = 20_000;
-/// Enough of a deleted file to say what it was. The model can read the rest.
-const DELETED_LINES_SHOWN: usize = 30;
 const IN_PART: &str = "its other changes were reviewed earlier, and stand here as unchanged";
 
 #[derive(Default)]
@@ -94,11 +92,13 @@ fn sort_out(code: &Code) -> Result<(Vec<FileReport>, Vec<Shown>), Failure> {
         let (status, reason) = match treatment(code, file)? {
             Treatment::Omit(status, reason) => (status, Some(reason.to_owned())),
             Treatment::Show(mut hunks) => {
-                let note = abridge(file, &mut hunks);
+                let reason = deleted::abridge(file, &mut hunks).or_else(|| what_happened(file));
+                let is_new = file.kind == ChangeKind::Added;
+                let note = if is_new { Some("new".to_owned()) } else { reason.clone() };
                 changed += changed_lines(&hunks);
                 bytes += lines(&hunks).map(|line| line.text.len()).sum::<usize>();
                 shown.push(Shown { index, hunks, note });
-                (FileStatus::Reviewed, what_happened(file))
+                (FileStatus::Reviewed, reason)
             }
         };
         files.push(FileReport { path: file.path.clone(), status, reason });
@@ -107,20 +107,6 @@ fn sort_out(code: &Code) -> Result<(Vec<FileReport>, Vec<Shown>), Failure> {
         }
     }
     Ok((files, shown))
-}
-
-/// Cuts a deleted file short. Returns the note for the file's heading.
-fn abridge(file: &ChangedFile, hunks: &mut [Hunk]) -> Option<String> {
-    match (file.kind, hunks) {
-        (ChangeKind::Deleted, [hunk]) if hunk.lines.len() > DELETED_LINES_SHOWN => {
-            let all = count(hunk.lines.len(), "line");
-            hunk.lines.truncate(DELETED_LINES_SHOWN);
-            hunk.lines.shrink_to_fit();
-            Some(format!("deleted; the first {DELETED_LINES_SHOWN} of its {all}"))
-        }
-        (ChangeKind::Added, _) => Some("new".to_owned()),
-        _ => what_happened(file),
-    }
 }
 
 fn changed_lines(hunks: &[Hunk]) -> usize {

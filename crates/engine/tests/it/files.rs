@@ -124,7 +124,7 @@ async fn latin_1_is_read_with_its_line_numbers_and_an_archive_is_set_aside() {
 #[tokio::test]
 async fn renames_modes_links_and_deletions_are_shown_briefly() {
     use std::os::unix::fs::{PermissionsExt, symlink};
-    let (moved, gone) = (numbered("moved", 50), numbered("gone", 500));
+    let (moved, gone) = (numbered("moved", 50), numbered("gone", 300));
     let mut pr = PullRequest::on(&[("a.rs", &moved), ("gone.rs", &gone), ("run.sh", "ls")]).await;
     pr.git.remove("a.rs").write("b.rs", moved).remove("gone.rs").write("z.rs", "last();\n");
     pr.settings["context_tokens"] = json!(0);
@@ -146,8 +146,26 @@ async fn renames_modes_links_and_deletions_are_shown_briefly() {
     );
     assert_eq!(places(&result), ["gone.rs:2", "link:1"]);
     let prompt = pr.reviewer_requests()[0].prompt();
-    assert!(prompt.contains("the first 30 of its 500 lines") && prompt.contains("1 +last();"));
-    assert!(!prompt.contains("moved_1") && !prompt.contains("gone_31"));
+    assert!(prompt.contains("300 -let gone_300") && prompt.contains("1 +last();"));
+    assert!(!prompt.contains("moved_1"));
+}
+
+#[tokio::test]
+async fn a_long_deleted_file_is_shown_by_its_declarations_and_the_report_says_so() {
+    let code = format!("fn first() {{\n{}}}\npub fn last_resort() {{}}\n", numbered("inner", 400));
+    let (data, caller) = ("1,2\n".repeat(400), "fn run() {\n    last_resort();\n}\n");
+    let mut pr =
+        PullRequest::on(&[("gone.rs", &code), ("rows.csv", &data), ("run.rs", caller)]).await;
+    pr.git.remove("gone.rs").remove("rows.csv");
+
+    let expected = [
+        "gone.rs reviewed: deleted; shown only by its declarations, 2 of 403 lines",
+        "rows.csv reviewed: deleted; shown only by its opening, 30 of 400 lines",
+    ];
+    assert_eq!(files(&pr.review().await), expected);
+    let prompt = pr.reviewer_requests()[0].prompt();
+    assert!(prompt.contains("1 -fn first() {\n...\n403 -pub fn last_resort() {}\n"), "{prompt}");
+    assert!(prompt.contains("2      last_resort();") && !prompt.contains("inner_9"), "{prompt}");
 }
 
 #[tokio::test]

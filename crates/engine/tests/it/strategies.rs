@@ -138,7 +138,8 @@ async fn a_lens_that_fails_makes_the_review_partial_and_only_it_is_asked_again()
 
     by_lens(&pr, |_| report(&[]));
     let result = pr.review().await;
-    assert_eq!((outcome(&result), result.usage.calls), ("complete".into(), 1));
+    assert_eq!((outcome(&result), places(&result).len()), ("complete".into(), 1));
+    assert_eq!(seats(&pr), ["design local-model", "design local-model", "risk local-model"]);
 }
 
 #[tokio::test]
