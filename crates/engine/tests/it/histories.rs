@@ -74,14 +74,15 @@ async fn heads(seed: u64, github: &FakeGithub, mirrors: &Mirrors) -> Vec<Head> {
     let mirror = mirrors.get(OrgId::of_account("acme"), RepoId(seed as i64));
     let commits: Vec<Sha> = planned.iter().flat_map(|(commits, ..)| commits.clone()).collect();
     let client = repo.client();
-    let remote = Remote { url: client.git_url().into(), token: client.token().await.unwrap() };
-    mirror.fetch(&remote, &commits).await.unwrap();
+    let remote =
+        Remote { url: client.git_url().into(), token: client.token().await.expect("a token") };
+    mirror.fetch(&remote, &commits).await.expect("the commits");
     let heads = planned.into_iter().map(|(commits, step, fate, forms, faults)| {
-        let [base, head] = commits.map(|commit| mirror.tree(&commit).unwrap());
+        let [base, head] = commits.map(|commit| mirror.tree(&commit).expect("a tree"));
         Head {
             step,
             fate,
-            change: Change::between(base.clone(), base, head).unwrap(),
+            change: Change::between(base.clone(), base, head).expect("a change"),
             forms,
             faults,
         }
@@ -106,7 +107,8 @@ impl Watch {
         self.posted.retain(|fault| head.faults.contains(fault));
         let settled = self.settled.take().filter(|_| head.fate != Fate::Asked);
         if head.fate == Fate::Skipped {
-            pr.ledger = engine::follow(head.change.clone(), pr.ledger.clone()).await.unwrap();
+            pr.ledger =
+                engine::follow(head.change.clone(), pr.ledger.clone()).await.expect("a ledger");
             return self.publish(pr);
         }
         match head.fate {
@@ -129,7 +131,8 @@ impl Watch {
         if head.fate == Fate::Crashed {
             return;
         }
-        pr.ledger = serde_json::from_value(serde_json::to_value(reviewed.ledger).unwrap()).unwrap();
+        pr.ledger = serde_json::from_value(serde_json::to_value(reviewed.ledger).expect("JSON"))
+            .expect("a ledger");
         if head.fate != Fate::Failed {
             self.read.extend(head.forms.iter().filter(|it| shown.contains(&it.line)).cloned());
         }

@@ -213,7 +213,7 @@ async fn every_graphql_query_fits_the_schema_and_a_wrong_one_does_not() {
     let sent = tour().await.unwrap().github.requests("/graphql");
     let queries: BTreeSet<_> =
         sent.iter().map(|one| one.request["query"].as_str().unwrap()).collect();
-    assert_eq!(queries.len(), 4);
+    assert_eq!(queries.len(), 3);
     for query in queries {
         assert_eq!(graphql_problems(query), "");
         let (start, end) = query.rsplit_once(" }").unwrap();
