@@ -176,3 +176,16 @@ CREATE TABLE saved_calls (
 );
 CALL wall_off('saved_calls');
 CALL allow('saved_calls', worker => 'SELECT, INSERT, UPDATE, DELETE');
+
+-- What each installation has lately created on GitHub, which limits that for all workers together.
+CREATE TABLE allowances (
+    org_id          uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
+    installation_id bigint NOT NULL,
+    turns           timestamptz[] NOT NULL DEFAULT '{}',
+    paused_until    timestamptz,
+    checks_line     timestamptz,
+    content_line    timestamptz,
+    PRIMARY KEY (org_id, installation_id)
+);
+CALL wall_off('allowances');
+CALL allow('allowances', worker => 'SELECT, INSERT, UPDATE');

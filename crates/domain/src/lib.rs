@@ -2,6 +2,7 @@
 //!
 //! Nothing here does I/O.
 
+pub mod allowance;
 pub mod budget;
 mod clock;
 mod command;
@@ -11,6 +12,7 @@ pub mod feedback;
 mod finding;
 mod handoff;
 mod ids;
+mod in_use;
 pub mod intent;
 mod ledger;
 mod outcome;
@@ -34,6 +36,7 @@ pub use coverage::{Coverage, CoveredFile, Digest, Reliance};
 pub use finding::{Anchor, Category, Finding, FindingId, Reviewer, Severity, Side};
 pub use handoff::agent_prompt;
 pub use ids::*;
+pub use in_use::InUse;
 pub use intent::Intent;
 pub use ledger::{Entry, Ledger, State, Trace};
 pub use outcome::{Failure, FailureKind, Outcome, Skip, SkipKind};

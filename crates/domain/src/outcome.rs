@@ -100,6 +100,8 @@ pub struct Failure {
 pub enum FailureKind {
     Settings,
     Git,
+    /// Git cannot bring the code, however often that is tried.
+    Unfetchable,
     Github,
     /// The provider refused the key, or the CLI is not logged in.
     KeyRejected,

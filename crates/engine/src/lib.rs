@@ -38,7 +38,7 @@ pub use text::redact;
 async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
-    tokio::task::spawn_blocking(work).await.map_err(|_| {
+    repo::on_a_thread(work).await.map_err(|_| {
         FailureKind::Internal.because("The review stopped on a fault of ours. Tell the operator.")
     })?
 }

@@ -151,7 +151,7 @@ impl App {
         read: impl FnOnce(&mut InstallationState) -> T,
     ) -> T {
         read(self.0.installations.lock().entry(id).or_insert_with(|| {
-            let pace = Arc::new(Pace::new(self.github().config.creations_per_minute));
+            let pace = Arc::<Pace>::default();
             let listing = Arc::new(Access::new(id, None, pace));
             InstallationState {
                 listing,

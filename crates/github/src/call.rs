@@ -17,7 +17,7 @@ use crate::{App, Error, Github, Result};
 
 const RETRIES: u32 = 3;
 /// A longer wait is handed to the caller, who can free its worker meanwhile.
-pub(crate) const SHORT_WAIT: Duration = Duration::from_secs(5);
+const SHORT_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Clone, Copy)]
 pub(crate) enum Caller<'a> {
@@ -53,9 +53,6 @@ impl<'a> Caller<'a> {
 
 impl Access {
     async fn call(&self, app: &App, request: &Request) -> Result<Reply> {
-        if request.creates {
-            self.pace.admit().await?;
-        }
         let (github, started) = (app.github(), Instant::now());
         let mut token = self.token(app).await?;
         let is_new = token.minted >= started;

@@ -28,6 +28,7 @@ pub use domain::CommentRef;
 pub use error::{Error, Result};
 pub use hook::Delivery;
 pub use installation::{AccountKind, Installation};
+pub use pace::{Edit, Tally};
 pub use person::{Authorization, OauthClient, Person, Profile};
 pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{

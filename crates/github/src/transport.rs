@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use domain::allowance::Creation;
 use http::header::{ACCEPT, AUTHORIZATION, CONTENT_TYPE, IF_NONE_MATCH, USER_AGENT};
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use http_body_util::{BodyExt, Limited};
@@ -155,8 +156,8 @@ pub(crate) struct Request {
     pub method: Method,
     pub url: Url,
     pub etag: Option<String>,
-    /// Whether it counts against the limit on new content.
-    pub creates: bool,
+    /// What it counts as, if it counts against the limit on new content.
+    pub creates: Option<Creation>,
     /// Whether doing it twice is the same as doing it once.
     pub repeatable: bool,
     body: Bytes,
@@ -165,7 +166,7 @@ pub(crate) struct Request {
 impl Request {
     pub fn get(url: Url) -> Self {
         let body = Bytes::new();
-        Self { method: Method::GET, url, etag: None, creates: false, repeatable: true, body }
+        Self { method: Method::GET, url, etag: None, creates: None, repeatable: true, body }
     }
 
     pub fn delete(url: Url) -> Self {
@@ -187,7 +188,7 @@ impl Request {
 
     /// A POST that adds one more of something each time it arrives.
     pub fn create(url: Url, body: &Value) -> Self {
-        Self { creates: true, repeatable: false, ..Self::post(url, body) }
+        Self { repeatable: false, ..Self::post(url, body).paced() }
     }
 
     /// A POST with no body, which spends the code in its path.
@@ -196,7 +197,11 @@ impl Request {
     }
 
     pub fn paced(self) -> Self {
-        Self { creates: true, ..self }
+        Self { creates: Some(Creation::Content), ..self }
+    }
+
+    pub fn of_a_check(self) -> Self {
+        Self { creates: Some(Creation::Check), ..self }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Reviewing and publishing are two steps, so that a caller can save between them.
 //! Nothing here knows of the database.
 
+mod abandon;
 mod approval;
 mod eligibility;
 mod intent;

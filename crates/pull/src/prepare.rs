@@ -170,5 +170,5 @@ pub(crate) async fn blocking<T: Send + 'static>(
     read: impl FnOnce() -> Result<T, Failure> + Send + 'static,
 ) -> Result<T, Failure> {
     let crashed = |_| FailureKind::Internal.because("Plumbline crashed reading the repository.");
-    tokio::task::spawn_blocking(read).await.map_err(crashed)?
+    repo::on_a_thread(read).await.map_err(crashed)?
 }

@@ -155,8 +155,9 @@ impl Pull {
             self.put_review(target, report, ledger),
             summary,
         );
-        // An error that a later try can mend comes first, so that the try is made.
-        let errors = [check, findings, summary].into_iter().filter_map(Result::err);
+        // An error that a later try can mend comes first, so that the try is made. Of those the
+        // last wins, and the check's wait must be the one that counts.
+        let errors = [summary, findings, check].into_iter().filter_map(Result::err);
         let error = errors.max_by_key(Error::is_transient);
         posts.in_doubt = error.is_some();
         error.map_or(Ok(()), Err)

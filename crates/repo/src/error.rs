@@ -56,6 +56,10 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {
             Error::TooManyFiles => FailureKind::TooLarge,
+            // The first two have already outlasted the wait for a replica that lags.
+            Error::Denied | Error::NoSuchCommit(_) | Error::GitNotInstalled => {
+                FailureKind::Unfetchable
+            }
             _ => FailureKind::Git,
         };
         kind.because(error.to_string())

@@ -15,7 +15,7 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 use tokio::process::Command;
 
-use crate::{Error, Result};
+use crate::{Error, Result, share};
 
 const DEADLINE: Duration = Duration::from_secs(600);
 
@@ -69,6 +69,7 @@ impl Git {
 
     /// Runs a command whose refusal means something to the caller.
     pub async fn ask(mut self) -> Result<Answer> {
+        let _turn = share::git_run().await;
         let child = self.command.spawn().map_err(|error| match error.kind() {
             // A folder that has just been removed gives the same error.
             ErrorKind::NotFound
@@ -111,7 +112,7 @@ pub(crate) async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<
 pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(std::io::Error::from)?
+    share::on_a_thread(work).await.map_err(std::io::Error::from)?
 }
 
 /// Part of a complaint comes from the server, so it loses control characters.

@@ -17,6 +17,7 @@ mod mirror;
 mod objects;
 mod renames;
 mod search;
+mod share;
 mod symbols;
 mod text;
 mod tree;
@@ -29,6 +30,7 @@ pub use history::{Edit, History, HistoryEnd, Reach};
 pub use local::Local;
 pub use mirror::{Mirror, Mirrors, Origin, Remote};
 pub use search::{Hit, Search};
+pub use share::on_a_thread;
 pub use symbols::{
     Family, Index, Lines, Listed, Mention, Outline, Parsed, Role, Sign, Symbol, SymbolKind, Word,
     same_name, still_parses, words,

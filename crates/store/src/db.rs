@@ -9,17 +9,20 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 use std::time::Duration;
 
-use domain::OrgId;
+use domain::{InUse, OrgId};
 use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
 use sqlx::{AssertSqlSafe, Connection, Executor, PgConnection, PgPool, PgTransaction};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::error::is_denied;
 use crate::{Error, Result, schema};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// A connection that has been idle for longer may be from before a restart of the server.
+const TRUSTED_WHILE_IDLE: Duration = Duration::from_millis(100);
 
 /// Whose rights a connection has. The migrations say what each may do.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum DbRole {
     /// Every table, for admin commands.
     Service,
@@ -40,8 +43,8 @@ impl DbRole {
         }
     }
 
-    async fn assume(self, conn: &mut PgConnection) -> sqlx::Result<()> {
-        let statements = format!("SET ROLE {}; SET search_path = public", self.name());
+    async fn assume(self, conn: &mut PgConnection, settings: &str) -> sqlx::Result<()> {
+        let statements = format!("SET ROLE {}; SET search_path = public; {settings}", self.name());
         conn.execute(AssertSqlSafe(statements)).await.map(drop)
     }
 }
@@ -53,6 +56,8 @@ pub struct Db {
     role: DbRole,
     /// One for each role. Those that nobody uses never connect.
     pools: Arc<[PgPool; 4]>,
+    /// How many more of a pool's connections each busy tenant may take.
+    shares: Arc<InUse<(DbRole, OrgId), Semaphore>>,
 }
 
 impl Db {
@@ -68,7 +73,7 @@ impl Db {
 
     /// The same database, with no more than `role`'s rights.
     pub fn acting_as(&self, role: DbRole) -> Self {
-        Self { pool: self.pools[role as usize].clone(), role, pools: self.pools.clone() }
+        Self { pool: self.pools[role as usize].clone(), role, ..self.clone() }
     }
 
     /// Refuses a database that is not migrated, or where a role could cross tenants.
@@ -81,16 +86,23 @@ impl Db {
         }
         schema::check_migrated(&mut conn).await?;
         conn.close().await?;
-        let pools = Arc::new(DbRole::ALL.map(|role| pool(role, options.clone(), max_connections)));
-        Ok(Self { pool: pools[roles[0] as usize].clone(), role: roles[0], pools })
+        let pools =
+            Arc::new(DbRole::ALL.map(|role| pool(role, options.clone(), max_connections, "")));
+        Ok(Self {
+            pool: pools[roles[0] as usize].clone(),
+            role: roles[0],
+            pools,
+            shares: Arc::default(),
+        })
     }
 
     /// Begins a transaction that sees one tenant's rows.
     pub async fn tenant(&self, org_id: OrgId) -> Result<TenantTx> {
+        let _share = self.share(org_id).await?;
         // Two statements share a round trip only without parameters. A UUID is safe to inline.
         let begin = format!("BEGIN; SELECT set_config('app.org_id', '{org_id}', true)");
         let tx = GlobalTx(self.pool.begin_with(AssertSqlSafe(begin)).await?);
-        Ok(TenantTx { tx, org_id })
+        Ok(TenantTx { tx, org_id, _share })
     }
 
     /// Begins a transaction to which every tenant table looks empty.
@@ -103,8 +115,17 @@ impl Db {
     }
 
     /// A pool of one more connection, for work that must neither wait for this pool nor hold it.
-    pub(crate) fn side_pool(&self) -> PgPool {
-        pool(self.role, PgConnectOptions::clone(&self.pool.connect_options()), 1)
+    /// `settings` is SQL for the start of each session.
+    pub(crate) fn side_pool(&self, settings: &'static str) -> PgPool {
+        pool(self.role, PgConnectOptions::clone(&self.pool.connect_options()), 1, settings)
+    }
+
+    /// A tenant never holds the last connection, and what it has waiting is not in others' way.
+    async fn share(&self, org_id: OrgId) -> Result<OwnedSemaphorePermit> {
+        let most = (self.pool.options().get_max_connections() as usize - 1).max(1);
+        let permit = self.shares.join((self.role, org_id), || Semaphore::new(most)).acquire_owned();
+        let permit = tokio::time::timeout(CONNECT_TIMEOUT, permit).await;
+        Ok(permit.ok().and_then(Result::ok).ok_or(sqlx::Error::PoolTimedOut)?)
     }
 }
 
@@ -133,6 +154,7 @@ impl GlobalTx {
 pub struct TenantTx {
     pub(crate) tx: GlobalTx,
     org_id: OrgId,
+    _share: OwnedSemaphorePermit,
 }
 
 impl TenantTx {
@@ -175,18 +197,27 @@ pub(crate) async fn connect_once(options: &PgConnectOptions) -> Result<PgConnect
         .map_err(Error::Connect)
 }
 
-fn pool(role: DbRole, options: PgConnectOptions, max_connections: u32) -> PgPool {
+fn pool(
+    role: DbRole,
+    options: PgConnectOptions,
+    max_connections: u32,
+    settings: &'static str,
+) -> PgPool {
     PgPoolOptions::new()
         .max_connections(max_connections)
         .test_before_acquire(false)
+        .before_acquire(|conn, about| {
+            let is_trusted = about.idle_for < TRUSTED_WHILE_IDLE;
+            Box::pin(async move { Ok(is_trusted || conn.ping().await.is_ok()) })
+        })
         .idle_timeout(Duration::from_secs(60))
         .acquire_timeout(CONNECT_TIMEOUT)
-        .after_connect(move |conn, _| Box::pin(role.assume(conn)))
+        .after_connect(move |conn, _| Box::pin(role.assume(conn, settings)))
         .connect_lazy_with(options)
 }
 
 async fn check_role(conn: &mut PgConnection, role: DbRole) -> Result<()> {
-    role.assume(conn).await.map_err(|error| match error {
+    role.assume(conn, "").await.map_err(|error| match error {
         error if is_denied(&error) => Error::NotAService(role.name()),
         // The first migration makes the role.
         sqlx::Error::Database(_) => Error::NotMigrated,

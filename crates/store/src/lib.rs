@@ -1,5 +1,6 @@
 //! All SQL: tenant transactions, the queue, sealed secrets and the private Postgres.
 
+pub mod allowances;
 pub mod audit;
 pub mod audit_log;
 pub mod backup;

@@ -24,7 +24,7 @@ pub async fn notify(tx: &mut GlobalTx, channel: &str, payload: &str) -> Result<(
 impl Db {
     /// Hears all that is sent after this returns, on a connection outside the pool.
     pub async fn listen(&self, channel: &'static str) -> Result<Listener> {
-        let pool = self.side_pool();
+        let pool = self.side_pool("");
         let subscription = subscribe(&pool, channel).await?;
         let (sender, heard) = mpsc::channel(256);
         let relay = tokio::spawn(relay(pool, channel, subscription, sender));

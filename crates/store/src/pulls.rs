@@ -129,6 +129,18 @@ pub async fn set_seen(
     Ok(head_since.fetch_one(tx.conn()).await?)
 }
 
+pub async fn set_closed(tx: &mut TenantTx, id: PullRequestId) -> Result<()> {
+    let org = tx.org_id();
+    sqlx::query!(
+        "UPDATE pull_requests SET open = false WHERE org_id = $1 AND id = $2",
+        org.0,
+        id.0
+    )
+    .execute(tx.conn())
+    .await?;
+    Ok(())
+}
+
 /// Those last known to be open, by number. An issue that was talked on has a row too, and no head.
 pub async fn open(tx: &mut TenantTx, repository: RepoId) -> Result<HashMap<u64, Seen>> {
     let org = tx.org_id();

@@ -38,6 +38,7 @@ pub async fn migrate(owner_url: &str) -> Result<()> {
     pool.close().await;
     migrated.map_err(|error| Error::Migration(error.into()))?;
 
+    conn.execute(include_str!("jobs/by_tenant.sql")).await?;
     conn.execute(include_str!("service_grants.sql")).await?;
     Ok(conn.close().await?)
 }

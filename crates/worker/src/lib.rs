@@ -2,6 +2,7 @@
 //!
 //! A worker keeps nothing but caches, so any number can share one database and any can be killed.
 
+mod allowances;
 mod bookkeeper;
 mod budgets;
 mod housekeeping;
@@ -73,7 +74,9 @@ impl Worker {
 
     pub fn queue(self: &Arc<Self>) -> Queue {
         let (tender, reconciler, dropper) = (self.clone(), self.clone(), self.clone());
-        Queue::new(&self.config.db, self.config.concurrency)
+        let Config { db, tenants, concurrency, .. } = &self.config;
+        Queue::new(db, *concurrency)
+            .sparing(if tenants.is_one() { 0 } else { concurrency / 8 })
             .with_grace(self.config.drain)
             .handle(move |job, _| tend::run(tender.clone(), job))
             .handle(move |job, _| reconcile::run(reconciler.clone(), job))

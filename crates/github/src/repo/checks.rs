@@ -44,7 +44,7 @@ impl Repo {
         body["name"] = json!(CHECK_NAME);
         body["head_sha"] = json!(head);
         body["external_id"] = json!(external_id);
-        let reply = self.call(Request::create(self.url("check-runs"), &body)).await?;
+        let reply = self.call(Request::create(self.url("check-runs"), &body).of_a_check()).await?;
         Ok(reply.json::<WithId<_>>()?.id)
     }
 

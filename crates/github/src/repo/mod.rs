@@ -28,6 +28,7 @@ pub(crate) use self::pulls::{WireBranch, WireLabel};
 pub use self::reviews::{NewComment, NewReview, Review};
 pub use self::threads::{Thread, ThreadId};
 use crate::call::Caller;
+use crate::pace::{Tally, in_turn};
 use crate::pages::Polled;
 use crate::token::{Access, Grant};
 use crate::transport::{Reply, Request, join};
@@ -41,6 +42,7 @@ pub struct Repo {
     state: Arc<RepoState>,
     /// Stands in for the shared rights, for one step that needs others.
     granted: Option<Arc<Access>>,
+    tally: Arc<dyn Tally>,
 }
 
 /// What every [`Repo`] for one repository shares.
@@ -60,7 +62,13 @@ impl RepoState {
 
 impl Repo {
     pub(crate) fn new(app: App, repository: Repository, state: Arc<RepoState>) -> Self {
-        Self { app, repository: Arc::new(repository), state, granted: None }
+        let tally = state.access.pace.clone();
+        Self { app, repository: Arc::new(repository), state, granted: None, tally }
+    }
+
+    /// Counts new content in `tally`, in place of this process's memory.
+    pub fn counted_in(self, tally: impl Tally + 'static) -> Self {
+        Self { tally: Arc::new(tally), ..self }
     }
 
     pub fn repository(&self) -> &Repository {
@@ -127,7 +135,11 @@ impl Repo {
     }
 
     async fn call(&self, request: Request) -> Result<Reply> {
-        self.caller().call(&request).await
+        let call = Box::pin(self.caller().call(&request));
+        match (request.creates, self.app.github().config.creations_per_minute as usize) {
+            (None, _) | (_, 0) => call.await,
+            (Some(creation), per_minute) => in_turn(&*self.tally, creation, per_minute, call).await,
+        }
     }
 }
 

@@ -73,11 +73,11 @@ impl Repo {
     }
 
     async fn submit(&self, number: u64, path: &str, body: &Value) -> Result<Reply> {
-        let request = Request::create(self.url(&format!("pulls/{number}/{path}")), body);
-        match self.caller().call(&request).await {
+        let request = || Request::create(self.url(&format!("pulls/{number}/{path}")), body);
+        match self.call(request()).await {
             Err(Error::Unprocessable(reason)) if reason.contains("pending review") => {
                 self.remove_pending(number).await?;
-                self.call(request).await
+                self.call(request()).await
             }
             outcome => outcome,
         }

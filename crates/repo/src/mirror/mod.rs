@@ -8,13 +8,12 @@ mod folder;
 mod lease;
 mod transfer;
 
-use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Weak};
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 use std::{fs, io};
 
-use domain::{OrgId, RepoId, Sha};
+use domain::{InUse, OrgId, RepoId, Sha};
 use parking_lot::Mutex;
 pub use transfer::Remote;
 
@@ -23,6 +22,7 @@ pub use self::deepen::Origin;
 use self::fetch::Queue;
 use self::folder::Folder;
 use crate::git::blocking;
+use crate::share::Share;
 use crate::{Result, Tree};
 
 /// Where a mirror goes, in one step, before it is deleted file by file.
@@ -33,7 +33,8 @@ const TRASH: &str = "trash";
 pub struct Mirrors {
     dir: Arc<Path>,
     max_bytes: u64,
-    live: Arc<Mutex<HashMap<PathBuf, Weak<Shared>>>>,
+    live: Arc<InUse<PathBuf, Shared>>,
+    shares: Arc<InUse<OrgId, Share>>,
 }
 
 /// Cheap to clone. From its first use until it and its trees are dropped, no sweep removes it.
@@ -52,25 +53,19 @@ impl Mirrors {
     pub fn new(dir: PathBuf, max_bytes: u64) -> Self {
         // Git runs in another folder, where a relative path would mean something else.
         let dir = std::path::absolute(&dir).unwrap_or(dir);
-        Self { dir: dir.into(), max_bytes, live: Arc::default() }
+        Self { dir: dir.into(), max_bytes, live: Arc::default(), shares: Arc::default() }
     }
 
     /// Does no I/O.
     pub fn get(&self, org: OrgId, repo: RepoId) -> Mirror {
         let dir = self.path(org, repo);
-        let mut live = self.live.lock();
-        if let Some(shared) = live.get(&dir).and_then(Weak::upgrade) {
-            return Mirror(shared);
-        }
-        live.retain(|_, shared| shared.strong_count() > 0);
-        let shared = Arc::new(Shared {
-            dir: dir.clone(),
-            folder: Mutex::default(),
-            queue: Queue::default(),
-            deepened: Default::default(),
-        });
-        live.insert(dir, Arc::downgrade(&shared));
-        Mirror(shared)
+        let (folder, queue, deepened) = Default::default();
+        Mirror(self.live.join(dir.clone(), || Shared { dir, folder, queue, deepened }))
+    }
+
+    /// Runs `work` within the tenant's share of threads and git runs.
+    pub fn sharing<F: Future>(&self, org: OrgId, work: F) -> impl Future<Output = F::Output> {
+        self.shares.join(org, Share::new).scope(work)
     }
 
     /// Deletes a mirror even while it is in use: we may no longer hold its code.

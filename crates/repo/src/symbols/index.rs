@@ -108,7 +108,9 @@ impl Tree {
         if files.iter().filter(|file| shelves.vocabularies.get(&key(file)).is_none()).count() > FEW
         {
             let files = files.par_iter().with_min_len(FEW);
-            files.map_init(|| self.objects.reader(), |reader, file| load(reader, file)).collect()
+            let loaded =
+                files.map_init(|| self.objects.reader(), |reader, file| load(reader, file));
+            crate::share::on_every_core(|| loaded.collect())
         } else {
             let reader = self.objects.reader();
             files.iter().map(|file| load(&reader, file)).collect()

@@ -75,7 +75,7 @@ impl Tree {
         let shelf = &self.objects.shelves.outlines;
         let is_new = |path: &str| matches!(self.find(path), Ok(Some((_, id))) if shelf.get(&outline_key(id, path)).is_none());
         if paths.iter().filter(|path| is_new(path)).count() > 1 {
-            paths.par_iter().map(|path| self.parse(path)).collect()
+            crate::share::on_every_core(|| paths.par_iter().map(|path| self.parse(path)).collect())
         } else {
             paths.iter().map(|path| self.parse(path)).collect()
         }

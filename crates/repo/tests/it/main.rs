@@ -6,6 +6,7 @@ mod fetch;
 mod local;
 mod process;
 mod server;
+mod share;
 mod sweep;
 mod symbols;
 mod tree;

@@ -5,11 +5,13 @@
 //!
 //! Invariant: a job exists exactly when the transaction that added it commits. It may run twice.
 
+mod claims;
 pub mod failures;
 mod health;
 mod payloads;
 mod queue;
 mod shift;
+mod slots;
 
 use chrono::{DateTime, Utc};
 use serde::Serialize;

@@ -1,7 +1,7 @@
 //! Runs jobs as they fall due.
 //!
-//! The loop is ours and the queries are graphile_worker's. Its own loop either polls once for
-//! every free slot, or claims jobs ahead that a full worker then keeps from the others.
+//! The loop is ours, because graphile_worker's either polls once for every free slot, or claims
+//! jobs ahead that a full worker then keeps from the others.
 //!
 //! Invariant: a job is claimed only when a slot is free to start it.
 
@@ -26,6 +26,7 @@ type Handler = Box<dyn Fn(Value, Attempt) -> BoxFuture<'static, anyhow::Result<(
 pub struct Queue {
     pub(super) db: Db,
     pub(super) concurrency: usize,
+    pub(super) spare: usize,
     grace: Duration,
     pub(super) handlers: HashMap<&'static str, Handler>,
 }
@@ -40,7 +41,18 @@ pub struct Attempt {
 
 impl Queue {
     pub fn new(db: &Db, concurrency: usize) -> Self {
-        Self { db: db.clone(), concurrency, handlers: HashMap::new(), grace: SHUTDOWN_GRACE }
+        Self {
+            db: db.clone(),
+            concurrency,
+            spare: 0,
+            handlers: HashMap::new(),
+            grace: SHUTDOWN_GRACE,
+        }
+    }
+
+    /// Keeps `spare` of the slots from tenants that hold many, for those that hold few.
+    pub fn sparing(self, spare: usize) -> Self {
+        Self { spare, ..self }
     }
 
     /// How long jobs may go on after a shutdown, in place of five seconds.

@@ -3,13 +3,11 @@
 //! Invariant: a claimed job is running here or about to be handed back. If this process dies,
 //! another worker's sweep hands it back.
 
-use std::collections::HashSet;
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures::FutureExt;
-use graphile_worker::sql::batch_get_jobs::batch_get_jobs;
 use graphile_worker::sql::complete_job::complete_job;
 use graphile_worker::sql::fail_job::single::fail_job;
 use graphile_worker::sql::task_identifiers::{TaskDetails, get_tasks_details};
@@ -21,7 +19,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::task::AbortOnDropHandle;
 use uuid::Uuid;
 
-use super::{Attempt, Queue};
+use super::slots::Slots;
+use super::{Attempt, Queue, claims};
 use crate::{Listener, Result};
 
 const SCHEMA: &str = "graphile_worker";
@@ -39,8 +38,8 @@ pub(super) struct Shift<'a> {
     kinds: TaskDetails,
     additions: Listener,
     running: JoinSet<Finished>,
-    running_ids: HashSet<i64>,
-    /// The last claim filled every slot, so more jobs may be due.
+    slots: Slots,
+    /// The last claim left jobs that are due.
     is_behind: bool,
     /// A query failed, so the database may count jobs as ours that are not running.
     may_hold_strays: bool,
@@ -61,7 +60,7 @@ struct Finished {
 impl<'a> Shift<'a> {
     pub(super) async fn begin(queue: &'a Queue) -> Result<Self> {
         let worker_id: Arc<str> = Uuid::now_v7().to_string().into();
-        let pool = queue.db.side_pool();
+        let pool = queue.db.side_pool(claims::BY_INDEX_ONLY);
         let names = queue.handlers.keys().map(|name| name.to_string()).collect();
         let kinds = get_tasks_details(&pool, SCHEMA, names).await?;
         let additions = queue.db.listen("jobs:insert").await?;
@@ -77,7 +76,7 @@ impl<'a> Shift<'a> {
             kinds,
             additions,
             running: JoinSet::new(),
-            running_ids: HashSet::new(),
+            slots: Slots::new(queue.concurrency, queue.spare),
             is_behind: false,
             may_hold_strays: false,
             heartbeat: AbortOnDropHandle::new(heartbeat),
@@ -88,23 +87,26 @@ impl<'a> Shift<'a> {
         self.running.is_empty()
     }
 
-    /// Claims a due job for each free slot, in one query, and starts them.
+    /// Claims due jobs for the free slots, a fair share for each tenant, and starts them.
     pub(super) async fn fill_slots(&mut self) -> Result<()> {
         self.additions.discard_backlog();
         if self.may_hold_strays {
-            self.hand_back_strays().await?;
+            self.hand_back_all_but(&self.slots.job_ids()).await?;
         }
-        let free = self.queue.concurrency - self.running.len();
+        let free = self.slots.free();
+        self.is_behind = true;
         if free == 0 {
             return Ok(());
         }
-        let limit = i32::try_from(free).unwrap_or(i32::MAX);
-        let claimed =
-            batch_get_jobs(&self.pool, &self.kinds, SCHEMA, &self.worker_id, &[], limit, None)
-                .await;
-        self.may_hold_strays = claimed.is_err();
-        let jobs = claimed?;
-        self.is_behind = jobs.len() == free;
+        let lines = claims::lines(&self.pool, &self.kinds.task_ids(), free + 1).await?;
+        let portions = self.slots.deal(&lines);
+        let mut jobs = Vec::new();
+        if !portions.is_empty() {
+            let claimed = claims::take(&self.pool, &self.worker_id, &portions).await;
+            self.may_hold_strays = claimed.is_err();
+            jobs = claimed?;
+        }
+        self.is_behind = jobs.len() < lines.iter().map(|line| line.length as usize).sum();
         jobs.into_iter().for_each(|job| self.start(job));
         Ok(())
     }
@@ -116,16 +118,16 @@ impl<'a> Shift<'a> {
         };
         // Jobs that keep finishing must not put the poll off.
         timeout(POLL, next_chance).await.ok();
+        // One claim then serves all that have ended.
+        while let Some(Ok(finished)) = self.running.try_join_next() {
+            self.note(finished);
+        }
     }
 
     pub(super) async fn next_event(&mut self) -> Event {
         tokio::select! {
             biased;
-            Some(Ok(finished)) = self.running.join_next() => {
-                self.running_ids.remove(&finished.job_id);
-                self.may_hold_strays |= !finished.is_recorded;
-                Event::Finished { failure: finished.failure }
-            }
+            Some(Ok(finished)) = self.running.join_next() => self.note(finished),
             _ = self.additions.next() => Event::MaybeDue,
             () = sleep(POLL) => Event::MaybeDue,
         }
@@ -134,20 +136,27 @@ impl<'a> Shift<'a> {
     pub(super) async fn end(mut self, grace: Duration) -> Result<()> {
         timeout(grace, async { while self.running.join_next().await.is_some() {} }).await.ok();
         self.running.shutdown().await;
-        self.running_ids.clear();
-        self.hand_back_strays().await?;
+        self.hand_back_all_but(&[]).await?;
         self.heartbeat.abort();
         worker_deregister(&self.pool, SCHEMA, &self.worker_id).await?;
         Ok(())
     }
 
-    fn start(&mut self, job: graphile_worker::Job) {
+    fn note(&mut self, finished: Finished) -> Event {
+        self.slots.vacate(finished.job_id);
+        self.may_hold_strays |= !finished.is_recorded;
+        Event::Finished { failure: finished.failure }
+    }
+
+    fn start(&mut self, job: graphile_worker::DbJob) {
+        let name = self.kinds.get_or_empty(job.id(), job.task_id());
+        let job = graphile_worker::Job::from_db_job(job, name);
         let attempt =
             Attempt { number: *job.attempts(), is_last: job.attempts() >= job.max_attempts() };
         let handler = &self.queue.handlers[job.task_identifier().as_str()];
         let work = AssertUnwindSafe(handler(job.payload().clone(), attempt)).catch_unwind();
         let (pool, worker_id) = (self.queue.db.pool.clone(), self.worker_id.clone());
-        self.running_ids.insert(*job.id());
+        self.slots.occupy(*job.id(), job.payload()["org"].as_str().unwrap_or_default());
         self.running.spawn(async move {
             let result = work.await.unwrap_or_else(|_| Err(anyhow::anyhow!("the job panicked")));
             // Postgres cannot store a NUL in text.
@@ -157,14 +166,14 @@ impl<'a> Shift<'a> {
     }
 
     /// Returns to the queue each job that is ours and not running, with its attempt refunded.
-    async fn hand_back_strays(&mut self) -> Result<()> {
+    async fn hand_back_all_but(&mut self, running: &[i64]) -> Result<()> {
         sqlx::query(
             "SELECT FROM graphile_worker._private_return_jobs($1, ARRAY(
                  SELECT id FROM graphile_worker._private_jobs
                  WHERE locked_by = $1 AND id <> ALL($2)))",
         )
         .bind(&*self.worker_id)
-        .bind(Vec::from_iter(self.running_ids.iter().copied()))
+        .bind(running)
         .execute(&self.pool)
         .await?;
         self.may_hold_strays = false;

@@ -255,10 +255,14 @@ async fn a_worker_outlasts_lost_connections_and_strands_no_job() {
     let mut worker = Worker::start(&db, 1);
     worker.next_start().await;
 
+    let deny = "REVOKE DELETE ON graphile_worker._private_jobs FROM plumbline_service";
+    test.owner().await.execute(deny).await.unwrap();
     drop_connections(&test).await;
     worker.permits.add_permits(1);
 
     assert_eq!(worker.next_start().await, "cut off", "its end could not be recorded");
+    let allow = "GRANT DELETE ON graphile_worker._private_jobs TO plumbline_service";
+    test.owner().await.execute(allow).await.unwrap();
     worker.permits.add_permits(1);
     worker.stop().await;
     assert_eq!(drain(&db).await, [""; 0]);

@@ -2,6 +2,7 @@
 
 mod backups;
 mod catalog;
+mod fairness;
 mod grants;
 mod jobs;
 mod private_postgres;

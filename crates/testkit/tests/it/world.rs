@@ -68,7 +68,13 @@ impl World {
 
     /// One that shares only the database with the others.
     pub async fn another_daemon(&self, name: &str) -> Daemon {
+        self.daemon_with(name, ("", "")).await
+    }
+
+    /// The same, with one text of the config file replaced by another.
+    pub async fn daemon_with(&self, name: &str, (old, new): (&str, &str)) -> Daemon {
         let config = fs::read_to_string(self.folder.path().join("plumbline.toml")).unwrap();
+        let config = config.replace(old, new);
         let file = self.folder.path().join(format!("{name}.toml"));
         fs::write(&file, config.replace("'work'", &format!("'{name}'"))).unwrap();
         daemon(&file, &Db::connect(self.database.url(), 4).await.unwrap(), NEVER).await

@@ -56,6 +56,10 @@ pub(crate) struct Watch {
 }
 
 impl Tenants {
+    pub(crate) fn is_one(&self) -> bool {
+        matches!(self, Self::Configured(orgs) if orgs.len() == 1)
+    }
+
     /// Those that may have work.
     pub(crate) async fn orgs(&self, db: &Db) -> store::Result<Vec<OrgId>> {
         match self {

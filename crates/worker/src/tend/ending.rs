@@ -1,11 +1,10 @@
-//! The ways an attempt ends: published, withdrawn, or given up.
+//! The ways an attempt ends: published or withdrawn.
 
 use std::mem::take;
 
 use chrono::Utc;
-use domain::{FailureKind, Outcome, Report, Request, ReviewSettings, Sha, Sibling, Trigger};
+use domain::{Outcome, Report, Request, ReviewSettings, Sha, Sibling, Trigger};
 use pull::{Posts, Publication, Published};
-use store::leases::Release;
 use store::requests::{self, Waiting};
 use store::reviews::{self, Review, Stage};
 use store::{TenantTx, pulls};
@@ -64,30 +63,6 @@ impl Turn<'_> {
         let mut tx = self.lease.begin().await?;
         self.inbox.add_change(&mut tx).await?;
         self.finish(tx).await
-    }
-
-    /// GitHub will not let us read or write here, so all that is left is to put that on record.
-    pub(super) async fn give_up(&mut self, why: &str) -> Result<Release, Stop> {
-        tracing::warn!(why, "gave up on a pull request");
-        let mut tx = self.lease.begin().await?;
-        let target =
-            self.inbox.hint().or(self.state.seen.as_ref().map(|seen| &seen.target)).cloned();
-        if let (Stage::Finished, Some(target), Some(trigger)) =
-            (self.stage(), target, self.inbox.trigger())
-        {
-            self.latest =
-                Some(reviews::start(&mut tx, &self.state, target, trigger, ("", "")).await?);
-        }
-        self.inbox.finish_in(&mut tx, |_| true).await?;
-        if self.stage() == Stage::Running {
-            self.end_as(Outcome::Failed(FailureKind::Github.because(why)));
-        }
-        if let Some(review) = self.latest.as_mut().filter(|review| review.stage != Stage::Finished)
-        {
-            review.unpublished = Some(why.to_owned());
-        }
-        self.finish(tx).await?;
-        Ok(Release::Done)
     }
 
     /// Answers a sibling's news with a new check run. `current` says that we have a result to state.
@@ -150,7 +125,7 @@ impl Turn<'_> {
         }
     }
 
-    fn end_as(&mut self, outcome: Outcome) {
+    pub(super) fn end_as(&mut self, outcome: Outcome) {
         let Some(review) = &mut self.latest else { return };
         match &mut review.report {
             Some(report) => report.end_as(outcome),
@@ -175,7 +150,7 @@ impl Turn<'_> {
         self.inbox.finish_in(tx, answered).await
     }
 
-    async fn finish(&mut self, mut tx: TenantTx) -> Result<(), Stop> {
+    pub(super) async fn finish(&mut self, mut tx: TenantTx) -> Result<(), Stop> {
         let Some(review) = self.latest.as_mut().filter(|review| review.stage != Stage::Finished)
         else {
             return Ok(tx.commit().await?);

@@ -9,10 +9,12 @@ mod aftermath;
 mod attempt;
 mod commands;
 mod ending;
+mod giving_up;
 mod inbox;
 mod progress;
 mod watch;
 
+use std::pin::Pin;
 use std::sync::Arc;
 
 use domain::{Command, Request, Rule, Trigger};
@@ -27,6 +29,7 @@ use tokio::sync::Notify;
 use tracing::Instrument;
 
 use crate::Worker;
+use crate::allowances::Allowances;
 use crate::lease::{Lease, Stop};
 use crate::reconcile::seen;
 use crate::telemetry;
@@ -57,8 +60,9 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
         pull = number,
         trace
     );
+    let allowances = Allowances { db: db.clone(), org: job.org, installation: *installation };
     let lease = Lease { db, held };
-    let repo = tenant.app.repo(*installation, repository.clone());
+    let repo = tenant.app.repo(*installation, repository.clone()).counted_in(allowances);
     let pull = Pull::new(
         if waiting.iter().any(is_on_issue) { repo.for_issues() } else { repo },
         worker.config.mirrors.get(job.org, repository.id),
@@ -82,9 +86,14 @@ pub async fn run(worker: Arc<Worker>, job: TendPull) -> anyhow::Result<()> {
             ended = Box::pin(turn.take()) => ended,
             () = lease.keep() => Err(Stop::LeaseLost),
         };
+        if matches!(ended, Err(Stop::LeaseLost)) {
+            Box::pin(turn.leave_if_deleted()).await?;
+        }
         settle(&lease, ended).await
     };
-    Box::pin(work).instrument(span).instrument(traced).await
+    // Erased, because the type of a whole review is too deep for the compiler to wrap again.
+    let work: Pin<Box<dyn Future<Output = _> + Send + '_>> = Box::pin(work);
+    worker.config.mirrors.sharing(job.org, work).instrument(span).instrument(traced).await
 }
 
 /// Gives the lease back, and says when the next turn is due.
@@ -134,6 +143,9 @@ impl Turn<'_> {
         match self.act().await {
             // A bad key of our own is the operator's to fix, and the work waits for that.
             ended @ Err(Stop::Github(github::Error::BadKey(_))) => ended,
+            Err(Stop::Github(error @ github::Error::NotFound)) => {
+                self.give_up_on_missing(&error.to_string()).await
+            }
             Err(Stop::Github(error)) if !error.is_transient() => {
                 self.give_up(&error.to_string()).await
             }

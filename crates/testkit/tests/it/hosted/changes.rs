@@ -196,6 +196,7 @@ async fn deleting_or_disconnecting_mid_review_hangs_up_on_the_model_and_leaves_n
         world.model.hold();
         let worker = world.start_worker().await;
         world.model.arrived(calls + 1).await;
+        let head = world.github.until(|| pull.check()).await.head;
 
         let (rest, done) = match is_deleted {
             true => ("admin/delete".to_owned(), "Acme is deleted"),
@@ -214,6 +215,7 @@ async fn deleting_or_disconnecting_mid_review_hangs_up_on_the_model_and_leaves_n
                     WHERE payload ->> 'org' IS NOT NULL";
         assert_eq!(world.query(jobs).await, [""; 0]);
         assert_eq!((pull.bot_comments().len(), pull.findings().len(), mirrors(&world)), (0, 0, 0));
+        assert_eq!(team.repo.check(&head).unwrap().conclusion.unwrap(), "cancelled");
     }
 }
 

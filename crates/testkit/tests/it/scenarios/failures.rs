@@ -203,6 +203,35 @@ async fn a_repository_that_cannot_be_fetched_fails_the_check() {
 }
 
 #[tokio::test]
+async fn a_fetch_that_is_refused_fails_the_check_at_the_first_try() {
+    let world = World::start().await;
+    world.github.fail("info/refs", Fault::status(403).always());
+    let pr = world.open_clean();
+    world.run_jobs().await;
+    assert_eq!(
+        (&*pr.conclusion(), world.audit().await),
+        ("failure", vec!["failed:unfetchable".into()])
+    );
+}
+
+#[tokio::test]
+async fn polls_do_not_put_a_pull_request_that_is_gone_or_barred_on_record_again() {
+    let world = World::start().await;
+    let (gone, _barred) = (world.open_clean(), world.open_clean());
+    world.github.fail("GET .*/pulls/1$", Fault::status(404).always());
+    world.github.fail("GET .*/pulls/2$", Fault::status(451).always());
+    world.deliver().await;
+    gone.close();
+    world.github.take_webhooks();
+    world.run_jobs().await;
+    world.run_later().await;
+    world.run_later().await;
+
+    assert_eq!(world.audit().await, ["failed:github:unpublished"; 2]);
+    assert_eq!(world.github.requests("GET .*/pulls/1$").len(), 1);
+}
+
+#[tokio::test]
 async fn a_missing_permission_is_put_on_record() {
     let world = World::start().await;
     world.repo.installation().withhold("checks");

@@ -15,6 +15,7 @@ mod pushes;
 mod races;
 mod rules;
 mod settings;
+mod sharing;
 mod skips;
 mod story;
 mod verdict;

@@ -50,7 +50,7 @@ fn after_failure(reason: FailureKind) -> Advice {
         Unshowable => {
             settings("The author can save those files as text, or an admin can exclude them.")
         }
-        Github => Advice {
+        Github | Unfetchable => Advice {
             text: "An admin can check that the App still has access to the repository.",
             link: Some(("/repositories", "Open repositories")),
             is_for_admins: true,
