@@ -5,8 +5,23 @@ test:
     {{cargo}} test --workspace
 
 # Run the tests that need more, such as Node.js.
-test-all: node-tools
+test-all: node-tools (chaos "1" "short") limits
     {{cargo}} test --workspace -- --ignored
+
+# Kill processes, restart Postgres and make GitHub and the model fail, then check every result.
+chaos seed="1" scale="full": (fleet "chaos" scale seed)
+
+# Go just past each limit, under a cap on memory and time.
+limits: (fleet "limits")
+
+# Time one tenant's reviews while another has over 1,000 waiting.
+bench-fairness: (fleet "backlog")
+
+# PLUMBLINE_BIN may name another build to try, such as a release.
+[private]
+fleet +arguments:
+    {{cargo}} build --workspace --bin plumbline --example fleet
+    {{env("CARGO_TARGET_DIR", "target")}}/debug/examples/fleet {{arguments}}
 
 # Check format, lints, dependencies and scripts.
 lint: node-tools lint-deploy

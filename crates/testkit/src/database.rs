@@ -31,7 +31,8 @@ static ABANDONED: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Keep this value for as long as the database is in use.
 pub struct TestDatabase {
-    name: String,
+    /// `None` on a server that is the caller's.
+    name: Option<String>,
     url: String,
     db: Db,
 }
@@ -45,7 +46,16 @@ impl TestDatabase {
         }
         let name = format!("test_{}", Uuid::new_v4().simple());
         server.execute(format!("CREATE DATABASE {name} TEMPLATE {TEMPLATE}")).await;
-        let url = server.url(&name);
+        Self::open(server.url(&name), Some(name)).await
+    }
+
+    /// Migrates a database on a server of the caller's own, which it may want to restart.
+    pub async fn at(url: &str) -> Self {
+        store::migrate(url).await.unwrap_or_else(|error| panic!("{error}"));
+        Self::open(url.to_owned(), None).await
+    }
+
+    async fn open(url: String, name: Option<String>) -> Self {
         let db = Db::connect(&url, 4).await.expect("the test database accepts the service role");
         Self { name, url, db }
     }
@@ -82,7 +92,7 @@ impl TestDatabase {
 
 impl Drop for TestDatabase {
     fn drop(&mut self) {
-        ABANDONED.lock().push(std::mem::take(&mut self.name));
+        ABANDONED.lock().extend(self.name.take());
     }
 }
 

@@ -1,0 +1,115 @@
+//! One role's process, which is started again whenever it ends, as an orchestrator would.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+use std::process::Stdio;
+use std::time::Duration;
+
+use anyhow::Context;
+use serde_json::Value;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::process::{ChildStderr, Command};
+use tokio::sync::watch;
+use tokio_util::task::AbortOnDropHandle;
+
+/// 512 MiB of data, for the process and for each of its children.
+const WITH_CAPPED_MEMORY: &str = r#"ulimit -d 524288 && exec "$0" "$@""#;
+const AFTER_AN_EXIT: Duration = Duration::from_millis(500);
+
+pub struct Service {
+    is_wanted: watch::Sender<bool>,
+    state: watch::Receiver<State>,
+    _supervisor: AbortOnDropHandle<()>,
+}
+
+#[derive(Clone, PartialEq)]
+enum State {
+    Down,
+    Starting,
+    Listening { address: String, process: u32 },
+}
+
+impl Service {
+    /// It is down at first. Its log and work folder are in `folder`, under `name`.
+    pub fn new(folder: &Path, role: &str, name: &str) -> anyhow::Result<Self> {
+        // Examples are built one folder below the program.
+        let beside = std::env::current_exe()?.with_file_name("../plumbline");
+        let program = std::env::var_os("PLUMBLINE_BIN").map_or(beside, Into::into);
+        let program = program.canonicalize().context("build `plumbline` first")?;
+        let mut command = Command::new("sh");
+        command.args(["-c", WITH_CAPPED_MEMORY]).arg(program);
+        command.args(["--config", "plumbline.toml", role, "--work-dir", name]).current_dir(folder);
+        command.env_clear().envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
+        // Every thread's stack counts toward the cap.
+        command.env("TOKIO_WORKER_THREADS", "2");
+        command.stdout(Stdio::null()).stderr(Stdio::piped()).kill_on_drop(true);
+
+        let log = File::create(folder.join(format!("{name}.log")))?;
+        let ((is_wanted, wanted), (told, state)) =
+            (watch::channel(false), watch::channel(State::Down));
+        let supervisor = tokio::spawn(supervise(command, log, wanted, told));
+        Ok(Self { is_wanted, state, _supervisor: AbortOnDropHandle::new(supervisor) })
+    }
+
+    pub fn start(&self) {
+        self.is_wanted.send_replace(true);
+    }
+
+    /// With SIGKILL. It stays down until it is started.
+    pub async fn kill(&self) {
+        self.is_wanted.send_replace(false);
+        self.state.clone().wait_for(|state| *state == State::Down).await.ok();
+    }
+
+    /// `None` unless it is listening.
+    pub fn address(&self) -> Option<String> {
+        let State::Listening { address, .. } = self.state.borrow().clone() else { return None };
+        Some(address)
+    }
+
+    pub fn process(&self) -> Option<u32> {
+        let State::Listening { process, .. } = *self.state.borrow() else { return None };
+        Some(process)
+    }
+
+    pub async fn listening(&self) {
+        let mut state = self.state.clone();
+        testkit::soon(state.wait_for(|state| matches!(state, State::Listening { .. }))).await.ok();
+    }
+}
+
+async fn supervise(
+    mut command: Command,
+    mut log: File,
+    mut wanted: watch::Receiver<bool>,
+    state: watch::Sender<State>,
+) {
+    while wanted.wait_for(|is_wanted| *is_wanted).await.is_ok() {
+        state.send_replace(State::Starting);
+        let mut child = command.spawn().expect("the program starts");
+        let (said, process) = child.stderr.take().zip(child.id()).expect("a pipe and an id");
+        let has_exited = tokio::select! {
+            () = follow(said, process, &mut log, &state) => true,
+            _ = wanted.wait_for(|is_wanted| !is_wanted) => false,
+        };
+        // Nothing is sent to a port that it no longer holds.
+        state.send_replace(State::Starting);
+        child.kill().await.ok();
+        state.send_replace(State::Down);
+        if has_exited {
+            tokio::time::sleep(AFTER_AN_EXIT).await;
+        }
+    }
+}
+
+async fn follow(said: ChildStderr, process: u32, log: &mut File, state: &watch::Sender<State>) {
+    let mut lines = BufReader::new(said).lines();
+    while let Ok(Some(line)) = lines.next_line().await {
+        writeln!(log, "{line}").expect("the log can be written");
+        let line: Value = serde_json::from_str(&line).unwrap_or_default();
+        if let Some(address) = line["address"].as_str().filter(|_| line["message"] == "listening") {
+            state.send_replace(State::Listening { address: address.to_owned(), process });
+        }
+    }
+}
