@@ -1,4 +1,5 @@
 #![allow(clippy::unwrap_used)]
 
+mod commands;
 mod settings;
 mod verdict;

@@ -95,6 +95,25 @@ async fn source_past_the_size_limits_is_unread_and_the_model_is_told() {
 }
 
 #[tokio::test]
+async fn a_file_or_a_line_is_read_up_to_the_last_byte_of_its_limit() {
+    let nearly_full = format!("{}\n", "x".repeat(1023)).repeat(1023);
+    let mut pr = PullRequest::on(&[("at.txt", &nearly_full), ("past.txt", &nearly_full)]).await;
+    for (name, over) in [("at", 0), ("past", 1)] {
+        pr.git.write(&format!("{name}.txt"), nearly_full.clone() + &"y".repeat(1024 + over));
+        pr.git.write(&format!("line-{name}.txt"), "z".repeat(20_000 + over));
+    }
+    assert_eq!(
+        files(&pr.review().await),
+        [
+            "at.txt reviewed",
+            "line-at.txt reviewed",
+            "line-past.txt unread: a line is longer than 20,000 bytes",
+            "past.txt unread: larger than 1 MiB",
+        ]
+    );
+}
+
+#[tokio::test]
 async fn odd_names_are_reviewed_as_they_are() {
     let old = numbered("old", 10);
     let mut pr = PullRequest::on(&[("plain.rs", &old)]).await;

@@ -41,3 +41,44 @@ pub fn findings_in(body: &str) -> impl Iterator<Item = FindingId> {
     let ids = body.lines().next().and_then(|first| first.strip_prefix(FINDINGS));
     ids.unwrap_or_default().split_whitespace().filter_map(FindingId::parse)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    fn finding(id: u32) -> Finding {
+        let finding = serde_json::json!({
+            "id": format!("{id:08x}"), "path": "a.rs", "line": 1, "end_line": 1, "side": "new",
+            "severity": "major", "category": "bug", "confidence": 1, "title": "", "evidence": "",
+            "impact": "", "fix": "", "verified": true,
+        });
+        serde_json::from_value(finding).unwrap()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 500, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn a_marker_is_read_back_whatever_follows_it(
+            ids in prop::collection::btree_set(any::<u32>(), 0..6),
+            split in any::<prop::sample::Index>(),
+            rest in "\r?\n(<!-- plumbline:findings|<!-- plumbline:summary -->| apart:| [0-9a-f]{8}|\n){0,6}",
+        ) {
+            let findings: Vec<_> = ids.into_iter().map(finding).collect();
+            let findings: Vec<_> = findings.iter().collect();
+            let (inline, apart) = findings.split_at(split.index(findings.len() + 1));
+            let body = for_review(inline, apart) + &rest;
+
+            prop_assert!(findings_in(&body).eq(findings.iter().map(|one| one.id.clone())));
+            prop_assert!(apart.iter().all(|one| shows_apart(&body, &one.id)));
+            prop_assert!(!inline.iter().any(|one| shows_apart(&body, &one.id)));
+            prop_assert!(!is_summary(&body) && !is_summary(&rest));
+            prop_assert_eq!(findings_in(&rest).count(), 0);
+        }
+    }
+}

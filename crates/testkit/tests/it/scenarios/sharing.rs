@@ -75,6 +75,5 @@ async fn a_limit_that_github_tells_one_worker_of_stops_the_others() {
         world.open_clean();
         work_on_a_new_paced_worker(&world).await;
     }
-    assert!(world.github.requests(CREATIONS).len() <= 3, "only the first was ever tried");
-    assert!(world.github.requests("POST .*/issues/2/").is_empty());
+    assert_eq!(world.github.requests(CREATIONS).len(), 1);
 }
