@@ -30,6 +30,7 @@ lint: node-tools lint-deploy
     {{cargo}} fetch --locked
     {{cargo}} deny --workspace --offline check bans licenses sources
     git ls-files -z '*.sh' .ci/run | xargs -0 shellcheck
+    actionlint .github/workflows/*.yml crates/cli/templates/workflow.yml
     git ls-files -z '*.py' | xargs -0 -r ruff check
     git ls-files -z '*.py' | xargs -0 -r ruff format --check
     git ls-files -z '*.py' | xargs -0 -r mypy

@@ -85,6 +85,15 @@ impl Command {
         line.chars().filter(|c| !c.is_control()).take(REASON_CHARS).collect()
     }
 
+    /// What those of `commands` that steer a review ask it to look at, a line each.
+    pub fn steering<'a>(commands: impl IntoIterator<Item = &'a Self>) -> String {
+        let focus = commands.into_iter().filter_map(|command| match command {
+            Self::Steer { focus } => Some(focus.as_str()),
+            _ => None,
+        });
+        focus.collect::<Vec<_>>().join("\n")
+    }
+
     pub fn name(&self) -> &'static str {
         self.into()
     }

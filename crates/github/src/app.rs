@@ -20,6 +20,7 @@ use crate::pages::Polled;
 use crate::repo::{RepoState, WireRepository};
 use crate::token::Access;
 use crate::transport::{Reply, Request, SHARED_DEADLINE, within};
+use crate::workflow::{self, Job};
 use crate::{Error, Github, Installation, Registration, Repo, Result, User};
 
 /// Cheap to clone. Keep it: it holds the tokens.
@@ -29,9 +30,15 @@ pub struct App(Arc<Inner>);
 struct Inner {
     github: Github,
     id: AppId,
-    key: EncodingKey,
+    credential: Credential,
     login: OnceCell<String>,
     installations: Mutex<HashMap<InstallationId, InstallationState>>,
+}
+
+enum Credential {
+    Key(EncodingKey),
+    /// The App is GitHub Actions, and its one token is given to us.
+    Job(Job),
 }
 
 struct InstallationState {
@@ -45,9 +52,22 @@ impl Github {
     pub fn app(&self, id: AppId, pem: &SecretString) -> Result<App> {
         let key = EncodingKey::from_rsa_pem(pem.expose_secret().as_bytes()).map_err(not_a_key)?;
         let (login, installations) = Default::default();
-        let app = App(Arc::new(Inner { github: self.clone(), id, key, login, installations }));
+        let (github, credential) = (self.clone(), Credential::Key(key));
+        let app = App(Arc::new(Inner { github, id, credential, login, installations }));
         app.jwt()?;
         Ok(app)
+    }
+
+    /// The repository that a workflow's job runs in. A job has no ids of an App or an installation.
+    pub fn as_job(&self, job: Job, repository: Repository) -> Repo {
+        let app = App(Arc::new(Inner {
+            github: self.clone(),
+            id: AppId(0),
+            credential: Credential::Job(job),
+            login: workflow::BOT.to_owned().into(),
+            installations: Mutex::default(),
+        }));
+        app.repo(InstallationId(0), repository)
     }
 }
 
@@ -134,6 +154,13 @@ impl App {
         &self.0.github
     }
 
+    pub(crate) fn job(&self) -> Option<&Job> {
+        match &self.0.credential {
+            Credential::Job(job) => Some(job),
+            Credential::Key(_) => None,
+        }
+    }
+
     /// Sends `request` as the App itself.
     pub(crate) async fn call(&self, request: &Request) -> Result<Reply> {
         self.github().call(request, Some(&self.jwt()?), false).await
@@ -142,7 +169,10 @@ impl App {
     /// octocrab backdates it a minute and ends it a minute early, which allows for clock drift.
     fn jwt(&self) -> Result<SecretString> {
         let id = self.0.id.0.cast_unsigned().into();
-        octocrab::auth::create_jwt(id, &self.0.key).map(Into::into).map_err(not_a_key)
+        let Credential::Key(key) = &self.0.credential else {
+            return Err(Error::BadKey("a workflow's job has no key".into()));
+        };
+        octocrab::auth::create_jwt(id, key).map(Into::into).map_err(not_a_key)
     }
 
     fn with_state<T>(

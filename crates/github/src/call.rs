@@ -54,6 +54,9 @@ impl<'a> Caller<'a> {
 impl Access {
     async fn call(&self, app: &App, request: &Request) -> Result<Reply> {
         let (github, started) = (app.github(), Instant::now());
+        if let Some(job) = app.job() {
+            return github.call(request, Some(&job.token), false).await;
+        }
         let mut token = self.token(app).await?;
         let is_new = token.minted >= started;
         let mut outcome = github.call(request, Some(&token.secret), is_new).await;

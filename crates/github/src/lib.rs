@@ -22,6 +22,7 @@ mod transport;
 mod user;
 mod web;
 pub mod webhook;
+pub mod workflow;
 
 pub use app::App;
 pub use domain::CommentRef;
@@ -35,6 +36,6 @@ pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, Comparison, Issue, MARKER, NewBranch, NewComment,
     NewCommentEvent, NewFile, NewReview, PullRequest, Repo, Review, Said, Thread, ThreadId,
 };
-pub use text::MAX_BYTES as MAX_TEXT_BYTES;
+pub use text::{MAX_BYTES as MAX_TEXT_BYTES, fit_before};
 pub use transport::{Config, Github};
 pub use user::User;

@@ -4,6 +4,17 @@ use domain::settings::Forks;
 use domain::{ReviewSettings, Skip, SkipKind, Trigger};
 use github::PullRequest;
 
+const PAID_RUNS_AN_HOUR: u32 = 30;
+
+pub fn too_many_runs(paid_in_the_last_hour: u32) -> Option<Skip> {
+    (paid_in_the_last_hour >= PAID_RUNS_AN_HOUR).then(|| {
+        SkipKind::TooManyRuns.because(format!(
+            "This pull request has had {PAID_RUNS_AN_HOUR} reviews in an hour, which is the limit. \
+             Comment `/review` later."
+        ))
+    })
+}
+
 pub fn skip(pull: &PullRequest, settings: &ReviewSettings, trigger: Trigger) -> Option<Skip> {
     // A fork comes first, or its author could pass the check by also making it a draft.
     disabled(settings)

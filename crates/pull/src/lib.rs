@@ -22,7 +22,10 @@ mod verdict;
 
 use domain::Target;
 pub use github::PullRequest;
+use tokio::sync::watch;
 
+pub use eligibility::too_many_runs;
+pub use once::{Call, Cause, Once, Visited};
 pub use prepare::{Prepared, Sighting};
 pub use progress::{Live, PROGRESS_PACE, Updates};
 pub use publish::{Posts, Publication, Published};
@@ -37,11 +40,13 @@ pub struct Pull {
     number: u64,
     /// What we answer to, if not a mention of the App.
     phrase: Option<String>,
+    /// The sealed ledger that ends each summary of a visit. Empty where there is a database.
+    memory: watch::Sender<String>,
 }
 
 impl Pull {
     pub fn new(repo: github::Repo, mirror: repo::Mirror, number: u64) -> Self {
-        Self { repo, mirror, number, phrase: None }
+        Self { repo, mirror, number, phrase: None, memory: watch::Sender::default() }
     }
 
     /// The pull request as it is now. Webhooks come late and out of order, so only this is true.

@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use domain::{Failure, FailureKind, ReviewSettings, Sha, Skip, Target, Trigger};
+use domain::{Failure, FailureKind, Outcome, ReviewSettings, Sha, Skip, SkipKind, Target, Trigger};
 use github::{Comparison, PullRequest};
 use repo::{Change, Origin, Remote};
 
@@ -129,6 +129,17 @@ impl Prepared<'_> {
     /// Whether a new head gets a check without anyone asking.
     pub fn is_automatic(&self) -> bool {
         self.settings.enabled && self.settings.automatic_trigger
+    }
+
+    /// Whether the head is to be reviewed unasked, given the outcome that it has. It gets one
+    /// attempt, and another only when a draft, label or pause no longer holds it up.
+    pub fn is_due(&self, outcome: Option<&Outcome>) -> bool {
+        let is_unanswered = outcome.is_none_or(|outcome| {
+            let holds = [SkipKind::Draft, SkipKind::Label, SkipKind::Paused];
+            let now = self.skip(Trigger::Automatic).map(|skip| skip.reason);
+            holds.into_iter().any(|kind| outcome.is_skipped_for(kind) && now != Some(kind))
+        });
+        self.is_automatic() && is_unanswered
     }
 
     /// Nothing is skipped on settings that could not be read: that is a failure.

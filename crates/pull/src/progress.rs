@@ -74,7 +74,7 @@ impl Pull {
         if let Some(id) = posts.summary
             && let Some(summary) = notice::without(&self.summary_text(posts).await?, head)
         {
-            self.repo.update_comment(id, &summary).await?;
+            self.repo.update_comment(id, &self.with_memory(&summary)).await?;
         }
         Ok(())
     }
@@ -129,11 +129,11 @@ impl Pull {
     }
 
     /// Empty if there is none.
-    async fn summary_text(&self, posts: &Posts) -> Result<String, Error> {
+    pub(crate) async fn summary_text(&self, posts: &Posts) -> Result<String, Error> {
         let Some(id) = posts.summary else { return Ok(String::new()) };
         match self.repo.comment_text(id).await {
             Err(Error::NotFound) => Ok(String::new()),
-            text => text,
+            text => Ok(crate::once::without_memory(&text?).to_owned()),
         }
     }
 }

@@ -170,11 +170,20 @@ impl Pull {
         check: &Check,
         id: &mut Option<CheckRunId>,
     ) -> Result<(), Error> {
-        match *id {
-            Some(id) => self.repo.update_check(id, check).await?,
-            None => *id = Some(self.repo.create_check(head, &review.to_string(), check).await?),
-        }
+        let put = match *id {
+            Some(id) => self.repo.update_check(id, check).await.map(|()| id),
+            None => self.repo.create_check(head, &review.to_string(), check).await,
+        };
+        *id = self.if_permitted(put)?;
         Ok(())
+    }
+
+    /// A workflow may withhold the right to checks, and its job then stands in for ours.
+    pub(crate) fn if_permitted<T>(&self, call: Result<T, Error>) -> Result<Option<T>, Error> {
+        match call {
+            Err(Error::Forbidden(_)) if self.repo.job().is_some() => Ok(None),
+            other => other.map(Some),
+        }
     }
 
     pub(crate) async fn put_summary(
@@ -182,6 +191,7 @@ impl Pull {
         body: &str,
         id: &mut Option<CommentId>,
     ) -> Result<(), Error> {
+        let body = &self.with_memory(body);
         if let Some(known) = *id {
             match self.repo.update_comment(known, body).await {
                 // It was deleted. A worker that then crashed may have made it again already.
@@ -204,7 +214,9 @@ impl Pull {
         }
         self.withdraw_stale_approval(&now, publication.ledger).await?;
         if let Some(id) = publication.posts.summary {
-            self.repo.update_comment(id, &publication.summary().stale_comment()).await?;
+            self.repo
+                .update_comment(id, &self.with_memory(&publication.summary().stale_comment()))
+                .await?;
         }
         Ok(Published::Overtaken)
     }
@@ -261,7 +273,7 @@ impl Pull {
     ) -> Result<(), Error> {
         if posts.in_doubt && posts.check.is_none() {
             let ours = review.to_string();
-            let runs = self.repo.checks(head).await?;
+            let runs = self.if_permitted(self.repo.checks(head).await)?.unwrap_or_default();
             posts.check = runs.into_iter().find(|run| run.external_id == ours).map(|run| run.id);
         }
         Ok(())

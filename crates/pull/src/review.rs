@@ -11,6 +11,8 @@ use crate::Prepared;
 /// What one run of the engine starts from.
 pub struct Run<'a> {
     pub trigger: Trigger,
+    /// Read again what has been read, and judge every open finding again.
+    pub afresh: bool,
     pub ledger: Ledger,
     /// What the caller knows of the change. What GitHub knows is added to it.
     pub intent: Intent,
@@ -26,8 +28,17 @@ impl Prepared<'_> {
     /// When `stop` completes first, model calls in flight are cancelled and the outcome is
     /// superseded.
     pub async fn review(&self, run: Run<'_>, stop: impl Future<Output = ()>) -> (Report, Ledger) {
-        let Run { trigger, ledger, intent, lift_size_cap, models, journal, spent, on_progress } =
-            run;
+        let Run {
+            trigger,
+            afresh,
+            ledger,
+            intent,
+            lift_size_cap,
+            models,
+            journal,
+            spent,
+            on_progress,
+        } = run;
         if let Err(failure) = &self.comparison {
             return self.unread(Outcome::Failed(failure.clone()), ledger);
         }
@@ -48,7 +59,7 @@ impl Prepared<'_> {
                 ledger: ledger.clone(),
                 intent,
                 lift_size_cap,
-                rejudge: trigger > Trigger::Automatic,
+                rejudge: afresh,
                 meter: &meter,
                 on_progress,
             };

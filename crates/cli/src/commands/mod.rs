@@ -1,5 +1,6 @@
 //! The command line. Each command has a file of its own.
 
+mod action;
 mod admin;
 mod audit;
 mod check_config;
@@ -42,6 +43,8 @@ enum Command {
     Serve,
     /// Review one pull request and publish the result, with no database
     ReviewOnce(review_once::Arguments),
+    /// Act on the event that started this GitHub Actions job
+    Action,
     /// Check the config file
     CheckConfig(check_config::Arguments),
     /// List each attempt to review a pull request, and how it ended
@@ -89,7 +92,13 @@ impl Arguments {
         let config_or_defaults = || path.map_or_else(Config::defaults, Config::load);
         let server = self.command.server();
         let traces = server.map(Traces::start).transpose()?.flatten();
-        logs::start(if server.is_some() { "info" } else { "error" }, traces.as_ref());
+        let level = match self.command {
+            // A log line may quote code, and the runner would obey a command in it.
+            Command::Action => "off",
+            _ if server.is_some() => "info",
+            _ => "error",
+        };
+        logs::start(level, traces.as_ref());
         match self.command {
             Command::Up(place) => up::run(config_or_defaults()?, place).await,
             Command::Web(place) => roles::run(Role::Web, config_or_defaults()?, place).await,
@@ -103,6 +112,7 @@ impl Arguments {
             }
             Command::Serve => serve::run(&config()?).await,
             Command::ReviewOnce(arguments) => review_once::run(&config()?, arguments).await,
+            Command::Action => Ok(action::run().await),
             Command::CheckConfig(arguments) => check_config::run(&config()?, arguments).await,
             Command::Audit(arguments) => audit::run(&config()?, arguments).await,
         }

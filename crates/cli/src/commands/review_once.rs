@@ -4,10 +4,10 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use domain::OrgId;
-use pull::Pull;
+use pull::{Cause, Once, PROGRESS_PACE, Pull, Visited};
 use tracing::Instrument;
 
-use crate::{Clients, Config, Patience, terminal};
+use crate::{Clients, Config, Patience, server, terminal};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,8 +45,11 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     let pull = Pull::new(app.repo(installation.id, repository), mirror, pr);
 
     let span = tracing::error_span!("pull", org = org.login, repo, pull = pr);
-    let reviewed = pull.review_once(&setup, &clients.models).instrument(span).await;
-    let report = reviewed
+    let (models, secret) = (&clients.models, &org.private_key.read()?);
+    let once = Once { setup: &setup, models, secret, link: None, pace: PROGRESS_PACE };
+    let stop = server::shutdown_signal()?;
+    let visited = pull.visit(once, Cause::Rerun, stop.cancelled()).instrument(span).await;
+    let Visited { report, .. } = visited
         .with_context(|| format!("cannot review {name}#{pr}"))?
         .with_context(|| format!("{name}#{pr} is closed"))?;
     if let Err(error) = clients.mirrors.sweep().await {

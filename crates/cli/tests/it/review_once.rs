@@ -21,6 +21,10 @@ async fn it_publishes_with_no_database_and_repeats_nothing_when_run_again() {
     assert!(first.code == 1 && first.err.contains("`daily_tokens` does not apply"), "{first:#?}");
     pr.push([("b.rs", "more();\n")]);
     assert_eq!(once("acme", "shop", "1").await.code, 1);
+    assert_eq!(
+        model.requests().pop().unwrap().changed_lines(),
+        [("b.rs".into(), "+more();".into())]
+    );
     assert_eq!((pr.reviews().len(), pr.bot_comments().len()), (1, 1));
     assert_eq!(pr.check().unwrap().conclusion.as_deref(), Some("failure"));
     assert!(!folder.path().join("work/postgres").exists());

@@ -41,7 +41,7 @@ impl Repo {
         check: &Check,
     ) -> Result<CheckRunId> {
         let mut body = check.to_json();
-        body["name"] = json!(CHECK_NAME);
+        body["name"] = json!(self.check_name());
         body["head_sha"] = json!(head);
         body["external_id"] = json!(external_id);
         let reply = self.call(Request::create(self.url("check-runs"), &body).of_a_check()).await?;
@@ -55,13 +55,21 @@ impl Repo {
 
     /// Our runs on a commit, oldest first: the last one decides.
     pub async fn checks(&self, head: &Sha) -> Result<Vec<CheckRun>> {
-        let ours = self.app.id();
+        let ours = self.app.job().is_none().then(|| self.app.id());
         let mut url = self.url(&format!("commits/{head}/check-runs"));
-        url.set_query(Some(&format!("check_name={CHECK_NAME}&app_id={ours}&filter=all")));
+        url.query_pairs_mut()
+            .append_pair("check_name", &self.check_name())
+            .extend_pairs(ours.map(|id| ("app_id", id.to_string())))
+            .append_pair("filter", "all");
         let mut runs = self.caller().list_within(url, |page: Listed| page.check_runs).await?;
-        runs.retain(|run| run.app == Some(WithId { id: ours }));
+        runs.retain(|run| ours.is_none_or(|id| run.app == Some(WithId { id })));
         runs.sort_by_key(|run| run.id);
         Ok(runs.into_iter().map(Into::into).collect())
+    }
+
+    fn check_name(&self) -> String {
+        let job = self.job().filter(|name| !name.is_empty());
+        job.map_or_else(|| CHECK_NAME.to_owned(), |name| format!("{CHECK_NAME} ({name})"))
     }
 }
 

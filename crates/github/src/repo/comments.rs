@@ -1,6 +1,6 @@
 //! Comments in a pull request's conversation and in its review threads.
 //!
-//! Anyone can copy a hidden marker into a comment, so "ours" is decided by the author alone.
+//! Anyone can copy a hidden marker into a comment, so only what our bot wrote can be "ours".
 
 use chrono::{DateTime, Utc};
 use domain::{Command, CommentId, CommentRef, Given, Origin};
@@ -11,7 +11,6 @@ use url::Url;
 
 use super::{Repo, WithId};
 use crate::pages::Polled;
-use crate::text::fit;
 use crate::transport::Request;
 use crate::{Result, User};
 
@@ -43,14 +42,14 @@ impl Repo {
     /// Our comments in the conversation, oldest first.
     pub async fn own_comments(&self, number: u64) -> Result<Vec<Comment>> {
         let path = format!("issues/{number}/comments");
-        let found = self.list_own(&path, |comment: &WireComment| &comment.user).await?;
+        let found = self.list_own(&path, |it: &WireComment| (&it.user, it.body.as_deref())).await?;
         Ok(found.into_iter().map(|one| one.into_comment(true)).collect())
     }
 
     /// After [`crate::Error::Unavailable`], look in [`Self::own_comments`] before trying again.
     pub async fn create_comment(&self, number: u64, body: &str) -> Result<CommentId> {
         let url = self.url(&format!("issues/{number}/comments"));
-        let reply = self.call(Request::create(url, &json!({ "body": fit(body) }))).await?;
+        let reply = self.call(Request::create(url, &json!({ "body": self.stamp(body) }))).await?;
         Ok(reply.json::<WithId<_>>()?.id)
     }
 
@@ -62,13 +61,13 @@ impl Repo {
 
     pub async fn update_comment(&self, id: CommentId, body: &str) -> Result<()> {
         let url = self.url(&path(CommentRef::Conversation(id)));
-        self.call(Request::patch(url, &json!({ "body": fit(body) }))).await.map(drop)
+        self.call(Request::patch(url, &json!({ "body": self.stamp(body) }))).await.map(drop)
     }
 
     pub async fn review_comment(&self, id: CommentId) -> Result<Comment> {
         let url = self.url(&path(CommentRef::Thread(id)));
         let found: WireComment = self.call(Request::get(url)).await?.json()?;
-        let ours = self.app.is_self(&found.user).await?;
+        let ours = self.wrote(&found.user, found.body.as_deref()).await?;
         Ok(found.into_comment(ours))
     }
 
@@ -114,11 +113,12 @@ impl Repo {
     pub(super) async fn list_own<T: DeserializeOwned>(
         &self,
         path: &str,
-        author: fn(&T) -> &User,
+        words: fn(&T) -> (&User, Option<&str>),
     ) -> Result<Vec<T>> {
         let mut own = Vec::new();
         for item in self.caller().list(self.url(path)).await? {
-            if self.app.is_self(author(&item)).await? {
+            let (author, body) = words(&item);
+            if self.wrote(author, body).await? {
                 own.push(item);
             }
         }
@@ -130,15 +130,21 @@ impl NewCommentEvent {
     /// What it asks of us, if it is a command or may be meant for us. Who we are takes a call to
     /// find out, so that is left to [`Command::Remark`]'s reader.
     pub fn request(&self) -> Option<domain::Request> {
+        let may_be_for_us = self.reply_to.is_some() || self.body.contains('@');
+        let counts =
+            |given: &Given| may_be_for_us || !matches!(given.command, Command::Remark { .. });
+        self.given().filter(counts).map(domain::Request::Command)
+    }
+
+    /// The same for a reader that may be called anything, so any remark counts.
+    pub fn given(&self) -> Option<Given> {
         let Self { comment, reply_to, on_issue, created_at, .. } = *self;
-        let may_be_for_us = reply_to.is_some() || self.body.contains('@');
-        let command =
-            Command::parse(&self.body).or_else(|| may_be_for_us.then(|| self.remark())?);
-        Some(domain::Request::Command(Given {
+        let command = Command::parse(&self.body).or_else(|| self.remark());
+        Some(Given {
             command: command.filter(|command| command.is_talk() || !on_issue)?,
             by: self.author.clone().into(),
             origin: Origin { comment, reply_to, on_issue, created_at },
-        }))
+        })
     }
 
     /// `None` for what a Plumbline wrote, this one or another, so that two never converse.

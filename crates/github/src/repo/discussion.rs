@@ -1,7 +1,7 @@
 //! What has been said on a pull request or an issue, and what it says of itself.
 
 use chrono::{DateTime, Utc};
-use domain::{CommentId, CommentRef, Origin, Sha};
+use domain::{CommentId, CommentRef, Given, Origin, Sha};
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
@@ -10,7 +10,7 @@ use super::Repo;
 use crate::text::fit;
 use crate::token::Grant;
 use crate::transport::Request;
-use crate::{Result, User};
+use crate::{NewCommentEvent, Result, User};
 
 /// Anyone's comment, in the conversation or in a thread.
 #[derive(Debug, Clone, Deserialize)]
@@ -21,6 +21,8 @@ pub struct Said {
     /// Whether our App wrote it.
     #[serde(skip)]
     pub ours: bool,
+    #[serde(skip)]
+    by_our_bot: bool,
     #[serde(default, deserialize_with = "blank_if_null")]
     pub body: String,
     pub created_at: DateTime<Utc>,
@@ -39,6 +41,19 @@ pub struct Issue {
 }
 
 impl Said {
+    /// Whether another job of a workflow posted it, as the bot that they all share.
+    pub fn is_another_jobs(&self) -> bool {
+        self.by_our_bot && !self.ours
+    }
+
+    /// For one on a pull request. See [`NewCommentEvent::given`].
+    pub fn given(&self, number: u64) -> Option<Given> {
+        let Self { author, body, created_at, in_reply_to_id: reply_to, .. } = self.clone();
+        let comment = self.comment();
+        NewCommentEvent { number, on_issue: false, comment, reply_to, author, body, created_at }
+            .given()
+    }
+
     pub fn comment(&self) -> CommentRef {
         self.path
             .as_ref()
@@ -71,7 +86,10 @@ impl Repo {
         all.extend(in_threads);
         all.sort_by_key(|one| (one.created_at, one.id));
         for one in &mut all {
-            one.ours = self.app.is_self(&one.author).await?;
+            one.by_our_bot = self.app.is_self(&one.author).await?;
+            let text = self.unstamped(&one.body).filter(|_| one.by_our_bot).map(str::len);
+            one.ours = text.is_some();
+            one.body.truncate(text.unwrap_or(usize::MAX));
         }
         Ok(all)
     }

@@ -30,8 +30,10 @@ pub use self::threads::{Thread, ThreadId};
 use crate::call::Caller;
 use crate::pace::{Tally, in_turn};
 use crate::pages::Polled;
+use crate::text::fit_before;
 use crate::token::{Access, Grant};
 use crate::transport::{Reply, Request, join};
+use crate::workflow::Job;
 use crate::{App, Error, Result, User};
 
 /// Cheap to clone.
@@ -89,7 +91,20 @@ impl Repo {
 
     /// Good for at least five more minutes. Ask again for each use.
     pub async fn token(&self) -> Result<SecretString> {
-        Ok(self.access().token(&self.app).await?.secret)
+        match self.app.job() {
+            Some(job) => Ok(job.token.clone()),
+            None => Ok(self.access().token(&self.app).await?.secret),
+        }
+    }
+
+    /// The name of the workflow's job that we act as. `None` for an App.
+    pub fn job(&self) -> Option<&str> {
+        self.app.job().map(|job| job.name.as_str())
+    }
+
+    /// How many bytes of a comment are taken by our job's name.
+    pub fn stamp_size(&self) -> usize {
+        self.app.job().map_or(0, |job| job.tag().len())
     }
 
     /// Waits before try number `tries + 1` of something that only the caller can repeat safely.
@@ -110,6 +125,21 @@ impl Repo {
             Err(Error::NotFound) => Ok(false),
             Err(error) => Err(error),
         }
+    }
+
+    /// A comment or review as it is posted: within GitHub's limit, and with our job's name.
+    fn stamp(&self, text: &str) -> String {
+        let tag = self.app.job().map(Job::tag).unwrap_or_default();
+        fit_before(text, tag.len()).into_owned() + &tag
+    }
+
+    /// The text of a comment or review by our bot, unless another job posted it.
+    fn unstamped<'a>(&self, body: &'a str) -> Option<&'a str> {
+        self.app.job().map_or(Some(body), |job| job.untagged(body))
+    }
+
+    async fn wrote(&self, author: &User, body: Option<&str>) -> Result<bool> {
+        Ok(self.app.is_self(author).await? && self.unstamped(body.unwrap_or_default()).is_some())
     }
 
     fn url(&self, path: &str) -> Url {

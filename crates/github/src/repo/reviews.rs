@@ -9,7 +9,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Repo, WithId};
-use crate::text::fit;
 use crate::transport::{Reply, Request};
 use crate::{Error, Result, User};
 
@@ -47,8 +46,8 @@ impl Repo {
         let body = json!({
             "commit_id": review.commit,
             "event": review.event,
-            "body": fit(&review.body),
-            "comments": review.comments.iter().map(NewComment::to_json).collect::<Vec<_>>(),
+            "body": self.stamp(&review.body),
+            "comments": review.comments.iter().map(|it| it.to_json(self)).collect::<Vec<_>>(),
         });
         Ok(self.submit(number, "reviews", &body).await?.json::<WithId<_>>()?.id)
     }
@@ -63,7 +62,7 @@ impl Repo {
     /// `root` is the thread's first comment.
     pub async fn reply(&self, number: u64, root: CommentId, body: &str) -> Result<()> {
         let path = format!("comments/{root}/replies");
-        self.submit(number, &path, &json!({ "body": fit(body) })).await.map(drop)
+        self.submit(number, &path, &json!({ "body": self.stamp(body) })).await.map(drop)
     }
 
     /// The reviews that we have submitted, oldest first.
@@ -95,19 +94,22 @@ impl Repo {
     }
 
     async fn ours(&self, number: u64) -> Result<Vec<WireReview>> {
-        self.list_own(&format!("pulls/{number}/reviews"), |review: &WireReview| &review.user).await
+        self.list_own(&format!("pulls/{number}/reviews"), |it: &WireReview| {
+            (&it.user, it.body.as_deref())
+        })
+        .await
     }
 }
 
 impl NewComment {
-    fn to_json(&self) -> Value {
+    fn to_json(&self, repo: &Repo) -> Value {
         let side = match self.side {
             Side::Old => "LEFT",
             Side::New => "RIGHT",
         };
         let Anchor { start, end } = self.anchor;
         let mut json =
-            json!({ "path": self.path, "body": fit(&self.body), "line": end, "side": side });
+            json!({ "path": self.path, "body": repo.stamp(&self.body), "line": end, "side": side });
         // GitHub refuses a range of one line.
         if start < end {
             json["start_line"] = json!(start);

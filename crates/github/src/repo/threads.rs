@@ -59,7 +59,9 @@ impl Repo {
             let found: Found = self.graphql(THREADS, variables).await?;
             let Page { page_info, nodes } = found.repository.pull_request.review_threads;
             for thread in nodes.into_iter().flatten() {
-                threads.extend(thread.read()?.filter(|thread| thread.first.ours));
+                let is_ours =
+                    |it: &Thread| it.first.ours && self.unstamped(&it.first.body).is_some();
+                threads.extend(thread.read()?.filter(is_ours));
             }
             after = page_info.end_cursor.filter(|_| page_info.has_next_page);
             if after.is_none() {

@@ -65,6 +65,7 @@ impl<'a> Discussion<'a> {
         let before = here.filter(|one| one.id < origin.comment.id());
         before
             .filter_map(|one| match one.ours {
+                false if one.is_another_jobs() => None,
                 false => Some(Turn { author: Some(&one.author.login), text: &one.body }),
                 true if is_reply(one) => {
                     Some(Turn { author: None, text: one.body.split_once('\n')?.1 })

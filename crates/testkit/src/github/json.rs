@@ -3,6 +3,8 @@
 //! Every field that GitHub's description requires is there, and a test holds us to that. Fields
 //! that say nothing of the state, such as counts and most links, are filler.
 
+use std::sync::atomic::Ordering;
+
 use domain::RepoId;
 use serde_json::{Value, json};
 
@@ -41,6 +43,8 @@ pub fn head_commit(sha: &str) -> Value {
 
 impl Site {
     pub fn user(&self, login: &str) -> Value {
+        let is_actions = login == FakeGithub::BOT && self.in_workflow.load(Ordering::Relaxed);
+        let login = if is_actions { FakeGithub::ACTIONS } else { login };
         let name = login.trim_end_matches("[bot]");
         let url = format!("{}/users/{name}", self.api);
         node(self.accounts.lock().id(login), &url, &format!("{}/{name}", self.web))

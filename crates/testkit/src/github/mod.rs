@@ -63,6 +63,8 @@ impl FakeGithub {
     pub const APP_ID: AppId = AppId(271_828);
     /// Not the product's name, since an App can be called anything.
     pub const BOT: &str = "acme-review[bot]";
+    /// What the bot is called once a workflow has a token.
+    pub const ACTIONS: &str = "github-actions[bot]";
     /// Can write to every repository, and acts wherever a test names nobody.
     pub const MEMBER: &str = "ada";
 

@@ -29,6 +29,8 @@ pub struct Site {
     pub calls_left: Mutex<Option<u32>>,
     /// How each webhook that was tried was answered, oldest first. 0 is no answer.
     pub deliveries: Mutex<Vec<u16>>,
+    /// Whether the bot is that of GitHub Actions.
+    pub in_workflow: AtomicBool,
     ids: AtomicI64,
 }
 
@@ -37,8 +39,20 @@ impl Site {
         let (web, api) = (format!("http://{address}"), format!("http://{address}{API_PREFIX}"));
         // Real ids no longer fit in 32 bits.
         let ids = AtomicI64::new(5_000_000_000);
-        let (skew, outbox, registration, accounts, calls_left, deliveries) = Default::default();
-        Self { web, api, skew, outbox, registration, accounts, calls_left, deliveries, ids }
+        let (skew, outbox, registration, accounts, calls_left, deliveries, in_workflow) =
+            Default::default();
+        Self {
+            web,
+            api,
+            skew,
+            outbox,
+            registration,
+            accounts,
+            calls_left,
+            deliveries,
+            in_workflow,
+            ids,
+        }
     }
 
     pub fn now(&self) -> DateTime<Utc> {

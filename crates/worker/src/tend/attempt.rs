@@ -17,7 +17,6 @@ use crate::budgets::Gate;
 use crate::journal::Journal;
 use crate::lease::Stop;
 
-const PAID_RUNS_AN_HOUR: u32 = 30;
 const TRIES: u32 = 4;
 const FIRST_RETRY: Duration = Duration::from_secs(20);
 
@@ -27,24 +26,8 @@ impl Turn<'_> {
         if self.stage() == Stage::Running {
             return trigger.or(Some(Trigger::Automatic));
         }
-        trigger.filter(|trigger| {
-            *trigger > Trigger::Automatic
-                || (prepared.is_automatic() && self.is_unanswered(prepared))
-        })
-    }
-
-    /// A head gets one attempt unasked, and another only when a draft, label or pause no longer
-    /// holds it up.
-    fn is_unanswered(&self, prepared: &Prepared<'_>) -> bool {
-        match self.outcome().filter(|_| self.is_latest_current(&prepared.pull_request)) {
-            None => true,
-            Some(Outcome::Skipped(skip))
-                if matches!(skip.reason, SkipKind::Draft | SkipKind::Label | SkipKind::Paused) =>
-            {
-                prepared.skip(Trigger::Automatic).is_none_or(|now| now.reason != skip.reason)
-            }
-            Some(_) => false,
-        }
+        let outcome = self.outcome().filter(|_| self.is_latest_current(&prepared.pull_request));
+        trigger.filter(|trigger| *trigger > Trigger::Automatic || prepared.is_due(outcome))
     }
 
     fn outcome(&self) -> Option<&Outcome> {
@@ -61,14 +44,9 @@ impl Turn<'_> {
         let tries = self.lease.held.tries;
         let ledger = self.state.ledger.clone();
 
-        let (mut report, ledger) = if let Some(skip) = prepared.skip(trigger) {
+        let skip = prepared.skip(trigger).or_else(|| pull::too_many_runs(paid_runs));
+        let (mut report, ledger) = if let Some(skip) = skip {
             prepared.skipped(skip, ledger).await
-        } else if paid_runs >= PAID_RUNS_AN_HOUR {
-            let message = format!(
-                "This pull request has had {PAID_RUNS_AN_HOUR} reviews in an hour, which is the \
-                 limit. Comment `/review` later."
-            );
-            prepared.skipped(SkipKind::TooManyRuns.because(message), ledger).await
         } else if let Some(failure) = self.keeps_stopping() {
             prepared.unread(Outcome::Failed(failure), ledger)
         } else {
@@ -184,6 +162,7 @@ impl Turn<'_> {
         let progress = Reporter::new(self.lease, review.id);
         let run = Run {
             trigger: review.trigger,
+            afresh: review.trigger > Trigger::Automatic,
             ledger: self.state.ledger.clone(),
             intent: self.intent(),
             lift_size_cap: self.state.size_cap_lifted,

@@ -81,11 +81,8 @@ impl<'a> Turn<'a> {
 
     /// What the team has told us that bears on the review that is starting.
     pub(super) fn intent(&self) -> Intent {
-        let focus = self.inbox.iter().filter_map(|one| match &one.request.given()?.command {
-            Command::Steer { focus } => Some(focus.as_str()),
-            _ => None,
-        });
-        let steering = focus.collect::<Vec<_>>().join("\n");
+        let commands = self.inbox.iter().filter_map(|one| Some(&one.request.given()?.command));
+        let steering = Command::steering(commands);
         let rules = self.rules.iter().flat_map(domain::Rule::for_each_path).collect();
         Intent { steering, rules, ..Intent::default() }
     }

@@ -7,6 +7,7 @@ mod merging;
 mod new_pull;
 mod pull;
 mod repo;
+mod workflow;
 
 pub use self::installation::FakeInstallation;
 pub use self::new_pull::NewPull;

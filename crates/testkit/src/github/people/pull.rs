@@ -130,6 +130,11 @@ impl FakePull {
         repo.add_comment(self.number, author, body, Some(place)).id
     }
 
+    /// As anyone with write access can.
+    pub fn edit_comment(&self, id: CommentId, body: &str) {
+        self.repo.state().comment_mut(id).expect("a comment").body = body.to_owned();
+    }
+
     pub fn delete_comment(&self, id: CommentId) {
         let mut repo = self.repo.state();
         let comment = repo.comments.extract_if(.., |comment| comment.id == id).next();

@@ -16,7 +16,7 @@ use crate::github::{Edit, FakeGithub, PostedCheck};
 
 #[derive(Clone)]
 pub struct FakeRepo {
-    github: FakeGithub,
+    pub(super) github: FakeGithub,
     id: RepoId,
 }
 
