@@ -55,7 +55,7 @@ impl Command {
 
     /// Reads what follows `/review`. A question or a rule may run on past the first line.
     pub fn of_words(words: &str) -> Option<Self> {
-        let text = || first_word(words).1.replace('\0', "");
+        let text = || first_word(words).1.trim().replace('\0', "");
         Some(match first_word(words.lines().next().unwrap_or_default()) {
             ("", _) => Self::Review,
             ("waive", rest) => Self::Waive { reason: Self::reason(rest) },

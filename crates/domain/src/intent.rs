@@ -9,6 +9,8 @@ use crate::settings::PathGlob;
 pub struct Intent {
     pub title: String,
     pub description: String,
+    /// Its author needs no access to the repository.
+    pub from_fork: bool,
     /// Those of the same repository that the change closes.
     pub issues: Vec<Issue>,
     /// Other checks that have failed on this head.

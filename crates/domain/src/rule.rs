@@ -43,6 +43,11 @@ impl Rule {
         if paths.len() > MAX_PATHS || paths.iter().any(|it| it.chars().count() > MAX_PATH_CHARS) {
             return Err(BadRule::TooManyPaths);
         }
+        if paths.iter().any(|path| path.starts_with(['!', '#'])) {
+            return Err(BadRule::Path(
+                "each names files that the rule covers, so none starts with ! or #".into(),
+            ));
+        }
         PathGlobs::try_from(paths.clone()).map_err(|error| BadRule::Path(error.to_string()))?;
         Ok(Self { text, paths })
     }

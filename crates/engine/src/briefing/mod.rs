@@ -27,7 +27,7 @@ macro_rules! prompt_file {
     };
 }
 
-const MAX_LANGUAGE_BYTES: usize = 40;
+pub const MAX_LANGUAGE_BYTES: usize = 40;
 /// More than any lens and what goes with it.
 const CLOSING_BYTES: usize = 1200;
 /// Models are given no temperature, so it is the route that makes a second reading differ.

@@ -16,7 +16,9 @@ use crate::verify::verify;
 impl Run<'_> {
     pub(super) async fn cases(&mut self, candidates: Vec<Entry>) -> Result<Vec<Case>, Failure> {
         let (code, mut docket) = (Arc::clone(&self.code), self.docket.clone());
-        let (carry, rejudge) = (std::mem::take(&mut self.carry), self.request.rejudge);
+        // An outsider could otherwise talk a finding away, in the description, with no edit to its code.
+        let rejudge = self.request.rejudge && !self.request.intent.from_fork;
+        let carry = std::mem::take(&mut self.carry);
         let work = move || Ok((docket.cases(&code, &carry, candidates, rejudge)?, docket, carry));
         let cases;
         (cases, self.docket, self.carry) = blocking(work).await?;

@@ -4,12 +4,16 @@ use domain::Failure;
 use serde_json::json;
 
 use super::{Topic, prose};
+use crate::briefing::MAX_LANGUAGE_BYTES;
 use crate::reply::{Report, Unreadable, object_schema};
+use crate::text::clean_line;
 
 const SYSTEM: &str = include_str!("../../prompts/describe.txt");
 
 pub async fn describe(topic: Topic<'_>) -> Result<String, Failure> {
-    Ok(topic.ask::<Description>(SYSTEM, None, "").await?.0)
+    let language = clean_line(&topic.settings.language, MAX_LANGUAGE_BYTES);
+    let system = SYSTEM.replace("{language}", &language);
+    Ok(topic.ask::<Description>(&system, None, "").await?.0)
 }
 
 struct Description(String);

@@ -173,7 +173,7 @@ async fn every_request_and_reply_fits_the_description_and_a_wrong_one_does_not()
         exchanges.iter().flat_map(|one| rest.exchange_problems(one)).collect();
     assert!(problems.is_empty(), "{problems:#?}");
     let name = |one: &Exchange| rest.operation(&one.line)?["operationId"].as_str();
-    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 35);
+    assert_eq!(exchanges.iter().map(name).collect::<BTreeSet<_>>().len(), 43);
 
     let review = scene.github.requests("POST .*/reviews").into_iter().find(|one| one.status == 200);
     let refuses = |words: &str, spoil: fn(&mut Exchange)| {

@@ -33,6 +33,7 @@ use repo::Change;
 
 pub use self::describe::human_part;
 use self::discussion::Discussion;
+pub use self::words::own as own_words;
 use crate::prepare::blocking;
 use crate::text::untrusted;
 use crate::{Prepared, Pull, Setup};
