@@ -76,6 +76,8 @@ impl Description {
         // A branch's name can hold slashes.
         if segments.get(4) == Some(&"compare") {
             segments.truncate(6);
+        } else if segments.get(4..6) == Some(&["git", "ref"]) {
+            segments.truncate(7);
         }
         let fits = |template: &str| {
             template.split('/').count() == segments.len()
@@ -117,6 +119,7 @@ impl Description {
         let common = json!({ "$ref": "#/components/schemas/basic-error" });
         match (declared.pointer(BODY), exchange.status) {
             (Some(schema), _) => self.problems("reply", schema, &exchange.reply),
+            (None, 204) if declared.is_object() && exchange.reply.is_null() => Vec::new(),
             (None, 304) if exchange.reply.is_null() => Vec::new(),
             (None, 301 | 307 | 400..500) => self.problems("reply", &common, &exchange.reply),
             (None, status) => vec![format!("undeclared status {status}")],
