@@ -64,6 +64,6 @@ catalogue:
 breached-passwords:
     crates/accounts/data/regenerate.sh
 
-# Time every page with 100,000 reviews and 1,000 organizations, or those whose name holds `only`.
+# Time every page with 100,000 reviews and 1,000 organizations, or those whose name holds `only`. `api` times the API with 1,000,000.
 bench-pages only="":
     {{cargo}} run --release -p plumbline-testkit --example pages -- {{quote(only)}}

@@ -43,7 +43,8 @@ CREATE TABLE findings (
 );
 -- Review ids sort by time, so these give the newest first too.
 CREATE INDEX findings_by_review ON findings (org_id, review_id, id);
-CREATE INDEX findings_by_repository ON findings (org_id, repository_id, review_id, id);
+CREATE INDEX findings_by_repository ON findings (org_id, repository_id, review_id, id)
+    INCLUDE (state, severity);
 CALL wall_off('findings');
 CALL allow('findings',
     web => 'SELECT, UPDATE (rating, rating_points, rating_note, rated_by, rated_at)',

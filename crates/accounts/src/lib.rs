@@ -5,6 +5,7 @@
 //! Invariant: every user's address has been proved, because no account is made before that.
 
 mod administration;
+mod api_tokens;
 mod changes;
 mod email;
 mod error;

@@ -32,6 +32,7 @@ impl Ledger {
     /// Findings are known again by their traces, so a pull request that is reopened keeps them.
     pub fn without_code(mut self) -> Self {
         self.entries.iter_mut().for_each(|entry| entry.finding.forget_code());
+        self.coverage.summary.clear();
         self
     }
 }

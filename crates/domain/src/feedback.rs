@@ -2,8 +2,10 @@
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
+use utoipa::openapi::{ObjectBuilder, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Feedback {
     pub verdict: Verdict,
     /// How much the finding was worth.
@@ -26,6 +28,7 @@ pub struct Feedback {
     strum::EnumString,
     strum::VariantNames,
     sqlx::Type,
+    ToSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -53,6 +56,14 @@ impl TryFrom<i64> for Points {
 
     fn try_from(points: i64) -> Result<Self, NotPoints> {
         u8::try_from(points).ok().filter(|points| *points <= 5).map(Self).ok_or(NotPoints(points))
+    }
+}
+
+impl ToSchema for Points {}
+
+impl PartialSchema for Points {
+    fn schema() -> RefOr<Schema> {
+        ObjectBuilder::new().schema_type(Type::Integer).minimum(Some(0)).maximum(Some(5)).into()
     }
 }
 

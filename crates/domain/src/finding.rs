@@ -5,10 +5,11 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use utoipa::ToSchema;
 
 use crate::settings::Lens;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Finding {
     pub id: FindingId,
     pub path: String,
@@ -39,7 +40,7 @@ pub struct Finding {
 }
 
 /// A model, and what it was asked to look for.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 pub struct Reviewer {
     pub lens: Lens,
     pub model: String,
@@ -52,7 +53,7 @@ impl fmt::Display for Reviewer {
 }
 
 /// Which version of a file a line number counts in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Side {
     /// The merge base: removed code.
@@ -62,14 +63,14 @@ pub enum Side {
 }
 
 /// Lines that all lie in one hunk, inclusive.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Anchor {
     pub start: u32,
     pub end: u32,
 }
 
 /// The short name that people type in `/review dismiss`.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, ToSchema)]
 #[serde(transparent)]
 pub struct FindingId(String);
 
@@ -114,6 +115,7 @@ impl fmt::Display for FindingId {
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    ToSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -140,6 +142,7 @@ pub enum Severity {
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    ToSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 use uuid::Uuid;
 
 macro_rules! id {
@@ -66,9 +67,15 @@ own_id!(
 );
 own_id!(CallId);
 own_id!(RuleId);
+own_id!(
+    /// Names an API token in lists. It is not the secret.
+    TokenId
+);
 own_id!(PullRequestId);
 own_id!(
     /// One attempt to review one head.
+    #[derive(ToSchema)]
+    #[schema(value_type = uuid::Uuid)]
     ReviewId
 );
 
@@ -88,7 +95,7 @@ id!(CheckRunId(i64));
 
 /// A full git object id in lower case, so it is safe in a URL or as an argument.
 #[derive(
-    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, sqlx::Type,
+    Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, sqlx::Type, ToSchema,
 )]
 #[serde(try_from = "String")]
 #[sqlx(transparent)]

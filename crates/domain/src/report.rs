@@ -1,6 +1,7 @@
 //! An attempt on a pull request: what it was for, why it ran, and what is to be published.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::stance::Stance;
 use crate::verdict::{Conclusion, Gate, Tier};
@@ -100,6 +101,7 @@ pub struct Sibling {
     Deserialize,
     strum::Display,
     sqlx::Type,
+    ToSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]

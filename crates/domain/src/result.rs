@@ -1,12 +1,13 @@
 //! The one versioned account of a review: what `--json` prints and what is stored.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::settings::Strategy;
 use crate::verdict::Tier;
 use crate::{Finding, Outcome, Reviewer, Sha, Usage};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct ReviewResult {
     pub version: u32,
     #[serde(flatten)]
@@ -86,7 +87,7 @@ impl ReviewResult {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct FileReport {
     pub path: String,
     pub status: FileStatus,
@@ -94,7 +95,7 @@ pub struct FileReport {
     pub reason: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, strum::Display, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum FileStatus {
@@ -114,7 +115,7 @@ impl FileStatus {
 }
 
 /// Something the model reported that is not shown as a finding.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Dropped {
     pub path: Option<String>,
     pub title: String,
@@ -123,7 +124,7 @@ pub struct Dropped {
     pub detail: String,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DropReason {
     Unusable,
@@ -139,14 +140,14 @@ pub enum DropReason {
 }
 
 /// One use of a reading tool.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Lookup {
     pub tool: String,
     /// The path or pattern.
     pub subject: String,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Timings {
     pub fetch_ms: u64,
     pub plan_ms: u64,

@@ -5,9 +5,10 @@ use std::ops::{Add, AddAssign, Sub};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 /// What a review's model calls came to.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     /// The models that answered.
     pub models: Vec<String>,
@@ -47,7 +48,7 @@ impl fmt::Display for Usage {
     }
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Tokens {
     /// All of the prompt, the two cached kinds included.
     pub input_tokens: u64,
@@ -74,9 +75,21 @@ impl AddAssign for Tokens {
 
 /// An amount of US dollars. Settings and JSON write it as a plain number.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    ToSchema,
 )]
 #[serde(try_from = "f64", into = "f64")]
+#[schema(value_type = f64)]
 pub struct Usd(u64);
 
 #[derive(Debug, thiserror::Error)]

@@ -4,13 +4,14 @@
 //! must conclude as something else.
 
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use crate::settings::{FailAt, OnSkip};
 use crate::{Finding, Outcome, ReviewSettings, Severity, SkipKind};
 
 /// A check's conclusion. Of two, the greater is the worse.
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type,
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, sqlx::Type, ToSchema,
 )]
 #[serde(rename_all = "snake_case")]
 #[sqlx(type_name = "conclusion", rename_all = "snake_case")]
@@ -93,6 +94,7 @@ impl Gate {
     strum::Display,
     strum::EnumString,
     strum::VariantNames,
+    ToSchema,
 )]
 #[strum(ascii_case_insensitive)]
 pub enum Tier {

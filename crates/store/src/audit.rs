@@ -39,6 +39,7 @@ pub enum Action {
     CloseSignUps,
     ConnectInstallation,
     CreateAccount,
+    CreateApiToken,
     CreateOperator,
     CreateOrganization,
     DeleteAccount,
@@ -76,6 +77,7 @@ pub enum Action {
     RestoreOrganization,
     ResumeInstallation,
     RetryJob,
+    RevokeApiToken,
     RevokeInvitation,
     SetGithubApp,
     SignIn,
@@ -87,6 +89,7 @@ pub enum Action {
     SuspendUser,
     UninstallGithubApp,
     UnlinkGithub,
+    UseApi,
     UseRecoveryCode,
     WaiveBilling,
 }

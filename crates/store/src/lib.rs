@@ -1,6 +1,7 @@
 //! All SQL: tenant transactions, the queue, sealed secrets and the private Postgres.
 
 pub mod allowances;
+pub mod api_tokens;
 pub mod audit;
 pub mod audit_log;
 pub mod backup;
@@ -14,6 +15,7 @@ pub mod directory;
 mod error;
 pub mod export;
 pub mod factors;
+pub mod feedback;
 pub mod findings;
 pub mod github_app;
 pub mod handoffs;

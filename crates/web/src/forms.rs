@@ -7,6 +7,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
+use chrono::{Datelike, NaiveDate};
 use serde::de::DeserializeOwned;
 
 use crate::WebError;
@@ -70,6 +71,12 @@ impl TryFrom<integrations::Error> for Errors {
             error => Ok(Self { general: Some(error.to_string()), ..Self::default() }),
         }
     }
+}
+
+/// The first day of a month that is written as `2027-01`.
+pub fn month(text: &str) -> Option<NaiveDate> {
+    let first = NaiveDate::parse_from_str(&format!("{}-01", text.trim()), "%F").ok();
+    first.filter(|first| (2000..=9999).contains(&first.year()))
 }
 
 /// The form's page again, with its errors.

@@ -21,7 +21,7 @@ use crate::error::Problem;
 use crate::page::Page;
 use crate::{Config, Console, WebError};
 
-const MAX_BODY_BYTES: usize = 1024 * 1024;
+pub const MAX_BODY_BYTES: usize = 1024 * 1024;
 const STRIPE_ORIGINS: &str = "https://checkout.stripe.com https://billing.stripe.com";
 
 /// The last layer named is the first that a request meets.

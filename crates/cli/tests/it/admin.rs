@@ -220,6 +220,18 @@ async fn the_doctor_names_each_fault_and_its_cure() {
 }
 
 #[tokio::test]
+async fn the_doctor_asks_of_a_daemons_app_only_what_a_daemon_needs() {
+    let site = Site::new().await;
+    testkit::write_config(site.home.path(), &site.github, &site.model, "");
+    site.github.edit_registration(|app| app.permissions.0.retain(|name, _| name != "members"));
+    site.github.note_delivery(0);
+    let said = site.admin(&["doctor"]).await.out;
+    says(&said, "ok       GitHub App of acme: ");
+    says(&said, "FAILED   GitHub App of acme, webhook: 1 of the last 1 deliveries failed");
+    assert!(!said.contains("Mail") && !said.contains("Master key"), "{said}");
+}
+
+#[tokio::test]
 async fn failed_jobs_are_retried_and_lost_mail_is_named() {
     let (site, home) = (TestConsole::start().await, TempDir::new().unwrap());
     fs::write(home.path().join("p.toml"), "[database]\nurl_env = 'DATABASE'").unwrap();

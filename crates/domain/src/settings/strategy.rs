@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
 
 use super::{PathGlob, ReviewSettings};
 
@@ -24,6 +25,7 @@ const MAX_SAMPLES: u32 = 10;
     strum::Display,
     strum::EnumString,
     strum::VariantArray,
+    ToSchema,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
@@ -59,6 +61,7 @@ impl Strategy {
     JsonSchema,
     strum::Display,
     strum::EnumString,
+    ToSchema,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case", ascii_case_insensitive)]

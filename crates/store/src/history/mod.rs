@@ -8,7 +8,7 @@ mod work;
 use chrono::{DateTime, Utc};
 use domain::verdict::Conclusion;
 use domain::{RepoId, Repository, ReviewId, Sha, Trigger, Usd};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use detail::{Detail, Turn, detail};
 pub use work::{Trouble, Work, troubles, work};
@@ -56,6 +56,7 @@ pub struct Attempt {
     PartialEq,
     Eq,
     Serialize,
+    Deserialize,
     sqlx::Type,
     strum::Display,
     strum::EnumString,

@@ -3,12 +3,13 @@
 //! A request passes through the whole router, session and guards included, but through no socket.
 //! It fails if a page is over the target, or is not found.
 
+mod api;
 mod seed;
 
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use chrono::{Months, Utc};
+use chrono::{Months, TimeDelta, Utc};
 use domain::Clock;
 use http::{Method, StatusCode};
 use plumbline::{Clients, Config, Patience, Workspace};
@@ -33,12 +34,19 @@ async fn main() -> ExitCode {
     eprintln!("Seeding…");
     let seeded = seed::workspace(&site, org.id).await;
 
+    let requests = match &*only {
+        "api" => api::prepare(&site, &mut person.browser, &seeded).await,
+        _ => [routes(&seeded), variants(&seeded)].concat(),
+    };
+
     let mut is_met = true;
     println!("{:>7} {:>7} {:>6} {:>4}  page", "p50 ms", "p95 ms", "status", "KiB");
-    for (name, path) in routes(&seeded).into_iter().chain(variants(&seeded)) {
+    for (name, path) in requests {
         if !name.contains(&only) {
             continue;
         }
+        // A token's requests are limited by the minute.
+        site.console.clock.advance(TimeDelta::minutes((only == "api").into()));
         let page = person.browser.fetch(Method::GET, &path, &[]).await;
         let [p50, p95] = percentiles(&mut person.browser, &path).await;
         let is_missed = page.status == StatusCode::NOT_FOUND;

@@ -22,6 +22,7 @@ mod sign_in;
 mod sign_up;
 mod status;
 mod steps;
+mod tokens;
 mod usage;
 
 pub use self::billing::Words as BillingWords;
@@ -49,6 +50,7 @@ pub fn routes() -> Routes {
     sign_in::routes(&mut routes);
     sign_up::routes(&mut routes);
     status::routes(&mut routes);
+    tokens::routes(&mut routes);
     usage::routes(&mut routes);
     routes
 }

@@ -51,8 +51,8 @@ fn an_organizations_routes_ask_for_the_role_and_the_step_up_that_their_subject_n
         let (least, step_up) = match rest.split('/').collect::<Vec<_>>()[..] {
             ["admin", _, ..] | ["people", "{id}", ..] => (Role::Owner, true),
             ["admin"] | ["people" | "billing", _] => (Role::Owner, false),
-            ["keys", _, ..] => (Role::Admin, true),
-            ["keys"] | ["audit"] => (Role::Admin, false),
+            ["keys", _, ..] | ["tokens", "new"] => (Role::Admin, true),
+            ["keys" | "audit" | "tokens"] => (Role::Admin, false),
             ["reviews", _, "rerun"] | ["repositories", _, "pulls", _, "review"] => {
                 (Role::Member, false)
             }

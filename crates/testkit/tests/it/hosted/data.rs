@@ -14,6 +14,9 @@ use super::{Hosted, Team};
 use crate::world::Seen;
 use crate::world::fixtures::{BUG, DOUBLE_REFUND, FINDING, README, TITLE};
 
+/// The code, and the scripted model's summary, impact and fix, any of which could quote it.
+const QUOTES: [&str; 4] = [BUG, "Changes the code.", "a wrong result", "Handle that case."];
+
 /// The tables of any schema in which some row holds this text.
 pub async fn holding(world: &Hosted, text: &str) -> Vec<String> {
     let rows = "query_to_xml(format('SELECT t::text FROM %I.%I t', schemaname, tablename), false, false, '')";
@@ -70,8 +73,13 @@ async fn code_expires_from_every_table_but_an_open_pull_request_keeps_its_findin
 
     pull.close();
     world.run_jobs().await;
+    for words in QUOTES {
+        assert!(holding(&world, words).await.contains(&"pull_requests".into()), "{words}");
+    }
     age(&world, 0).await;
-    assert_eq!(holding(&world, BUG).await, [""; 0]);
+    for words in QUOTES {
+        assert_eq!(holding(&world, words).await, [""; 0], "{words}");
+    }
 
     pull.reopen();
     pull.push([("README.md", "Refunds take two days.\n")]);

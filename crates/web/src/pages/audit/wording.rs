@@ -35,6 +35,7 @@ fn done(action: Action) -> &'static str {
         Action::CloseSignUps => "Closed sign-ups",
         Action::ConnectInstallation => "Connected the GitHub account {}",
         Action::CreateAccount => "Created an account",
+        Action::CreateApiToken => "Created the API token {}",
         Action::CreateOperator => "Created an operator's account",
         Action::CreateOrganization => "Created the organization “{}”",
         Action::DeleteAccount => "Deleted their account",
@@ -74,6 +75,7 @@ fn done(action: Action) -> &'static str {
             "Resumed work for {}, as the App is no longer suspended there"
         }
         Action::RetryJob => "Retried the job {}",
+        Action::RevokeApiToken => "Revoked the API token {}",
         Action::RevokeInvitation => "Revoked the invitation to {}",
         Action::SetGithubApp => "Set the GitHub App to {}",
         Action::SignIn => "Signed in ({})",
@@ -85,6 +87,7 @@ fn done(action: Action) -> &'static str {
         Action::SuspendUser => "Suspended an account",
         Action::UninstallGithubApp => "Disconnected {}, as the App was uninstalled there",
         Action::UnlinkGithub => "Unlinked the GitHub account {}",
+        Action::UseApi => "Used the API token {}",
         Action::UseRecoveryCode => "Used a recovery code",
         Action::WaiveBilling => "Waived billing for {}",
     }
@@ -102,6 +105,7 @@ fn tried(action: Action) -> Option<&'static str> {
         Action::OpenPage => "Tried to use a page without access ({})",
         Action::RemoveMember => "Tried to remove {}",
         Action::SignIn => "Tried to sign in ({})",
+        Action::UseApi => "Tried to use the API token {}",
         _ => return None,
     })
 }

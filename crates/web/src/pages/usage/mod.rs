@@ -7,7 +7,7 @@ mod export;
 
 use askama::Template;
 use askama_web::WebTemplate;
-use chrono::{Datelike, Months, NaiveDate};
+use chrono::{Months, NaiveDate};
 use domain::Usd;
 use domain::budget::{Budget, Spend, first_of_month};
 use domain::words::{capitalized, grouped};
@@ -18,7 +18,7 @@ use store::usage::{self, Totals};
 
 use self::chart::Chart;
 use crate::access::OrgMember;
-use crate::forms::Query;
+use crate::forms::{self, Query};
 use crate::page::{OrgPage, count};
 use crate::routes::Routes;
 use crate::{Result, WebError};
@@ -37,8 +37,7 @@ struct Period {
 impl Period {
     fn first_day(&self, today: NaiveDate) -> Result<NaiveDate> {
         let Some(month) = &self.month else { return Ok(first_of_month(today)) };
-        let first = NaiveDate::parse_from_str(&format!("{}-01", month.trim()), "%F").ok();
-        first.filter(|first| (2000..=9999).contains(&first.year())).ok_or_else(|| {
+        forms::month(month).ok_or_else(|| {
             WebError::Refused(format!("Write the month as {}.", today.format("%Y-%m")))
         })
     }
