@@ -67,3 +67,7 @@ breached-passwords:
 # Time every page with 100,000 reviews and 1,000 organizations, or those whose name holds `only`. `api` times the API with 1,000,000.
 bench-pages only="":
     {{cargo}} run --release -p plumbline-testkit --example pages -- {{quote(only)}}
+
+# Write the JSON Schema of .plumbline.toml again, after changing a setting.
+schema:
+    {{cargo}} run --quiet -- schema > docs/plumbline.v1.schema.json

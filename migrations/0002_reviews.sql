@@ -96,6 +96,11 @@ CREATE TABLE reviews (
     conclusion      conclusion,
     findings        integer NOT NULL DEFAULT 0,
     blocking        integer NOT NULL DEFAULT 0,
+    -- Who read the change, each once. There are none if no model was asked.
+    strategy        text,
+    models          text[] NOT NULL DEFAULT '{}',
+    lenses          text[] NOT NULL DEFAULT '{}',
+    took_ms         bigint NOT NULL DEFAULT 0,
     -- Null when unknown.
     tokens          bigint,
     cost            bigint,

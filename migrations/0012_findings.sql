@@ -45,6 +45,7 @@ CREATE TABLE findings (
 CREATE INDEX findings_by_review ON findings (org_id, review_id, id);
 CREATE INDEX findings_by_repository ON findings (org_id, repository_id, review_id, id)
     INCLUDE (state, severity);
+CREATE INDEX findings_by_time ON findings (org_id, shown_at);
 CALL wall_off('findings');
 CALL allow('findings',
     web => 'SELECT, UPDATE (rating, rating_points, rating_note, rated_by, rated_at)',

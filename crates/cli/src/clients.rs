@@ -35,12 +35,7 @@ impl Default for Patience {
 
 impl Clients {
     pub fn new(config: &Config, patience: Patience) -> anyhow::Result<Self> {
-        let github = Github::new(github::Config {
-            api_url: config.github.api_url.clone(),
-            web_url: config.github.web_url.clone(),
-            creations_per_minute: config.github.creations_per_minute,
-            backoff: patience.github,
-        })?;
+        let github = github(config, patience)?;
         let bytes = u64::from(config.worker.mirrors_gib.get()) << 30;
         let mirrors = repo::Mirrors::new(config.work_dir()?.join("mirrors"), bytes);
         let models = llm::Client::with_backoff(patience.models).with_clis(llm::Clis::from_env());
@@ -56,4 +51,13 @@ impl Clients {
         let app = org.private_key.read().and_then(|key| Ok(self.github.app(org.app_id, &key)?));
         app.with_context(|| format!("[org.{}]", org.login))
     }
+}
+
+pub fn github(config: &Config, patience: Patience) -> github::Result<Github> {
+    Github::new(github::Config {
+        api_url: config.github.api_url.clone(),
+        web_url: config.github.web_url.clone(),
+        creations_per_minute: config.github.creations_per_minute,
+        backoff: patience.github,
+    })
 }

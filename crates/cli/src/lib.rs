@@ -5,6 +5,7 @@ mod commands;
 mod config;
 mod daemon;
 mod database;
+mod local;
 mod logs;
 mod master_key;
 mod otlp;

@@ -21,7 +21,7 @@ pub struct Finding {
     pub anchor: Option<Anchor>,
     pub severity: Severity,
     pub category: Category,
-    pub confidence: f32,
+    pub confidence: f64,
     pub title: String,
     /// The quoted lines, as the file has them.
     pub evidence: String,

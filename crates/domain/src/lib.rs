@@ -3,6 +3,7 @@
 //! Nothing here does I/O.
 
 pub mod allowance;
+pub mod analytics;
 pub mod budget;
 mod clock;
 mod command;
@@ -14,8 +15,10 @@ mod handoff;
 mod ids;
 mod in_use;
 pub mod intent;
+pub mod json_file;
 mod ledger;
 mod outcome;
+pub mod patch;
 mod progress;
 mod report;
 mod request;

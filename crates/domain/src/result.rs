@@ -12,6 +12,8 @@ pub struct ReviewResult {
     pub version: u32,
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// `owner/name` on GitHub, or the name of a local work tree's folder.
+    pub repository: Option<String>,
     /// `None` in a local repository with no commit yet.
     pub head: Option<Sha>,
     /// Only a complete review has one.
@@ -46,6 +48,7 @@ impl ReviewResult {
         Self {
             version: Self::VERSION,
             outcome,
+            repository: None,
             head,
             tier: None,
             summary: String::new(),

@@ -15,6 +15,12 @@ pub struct FileError {
     problem: String,
 }
 
+impl FileError {
+    pub(crate) fn new(file: &str, line: Option<usize>, key: String, problem: &str) -> Self {
+        Self { file: file.to_owned(), line, key, problem: reword(problem) }
+    }
+}
+
 impl fmt::Display for FileError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.file)?;

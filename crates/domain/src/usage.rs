@@ -1,7 +1,9 @@
 //! Tokens and money. Money is whole millionths of a dollar, so sums are exact.
 
 use std::fmt;
+use std::iter::Sum;
 use std::ops::{Add, AddAssign, Sub};
+use std::str::FromStr;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -31,6 +33,20 @@ impl Default for Usage {
 impl Usage {
     pub fn is_nothing(&self) -> bool {
         self.tokens.total() == 0 && self.cost_usd.is_none_or(|cost| cost == Usd::ZERO)
+    }
+}
+
+impl<'a> Sum<&'a Self> for Usage {
+    fn sum<I: Iterator<Item = &'a Self>>(usages: I) -> Self {
+        usages.fold(Self::default(), |mut sum, usage| {
+            let new = usage.models.iter().filter(|model| !sum.models.contains(model));
+            sum.models.extend(new.cloned().collect::<Vec<_>>());
+            sum.calls = sum.calls.saturating_add(usage.calls);
+            sum.tokens += usage.tokens;
+            sum.cost_usd = sum.cost_usd.zip(usage.cost_usd).map(|(sum, cost)| sum + cost);
+            sum.estimated |= usage.estimated;
+            sum
+        })
     }
 }
 
@@ -117,6 +133,16 @@ impl TryFrom<f64> for Usd {
             return Err(NotAnAmount(dollars));
         }
         Ok(Self(((dollars * 1e6).round() as u64).max((dollars > 0.0).into())))
+    }
+}
+
+impl FromStr for Usd {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let dollars = text.trim().trim_start_matches('$').parse::<f64>();
+        let dollars = dollars.map_err(|_| "expected dollars, such as 2.50".to_owned())?;
+        Self::try_from(dollars).map_err(|error| error.to_string())
     }
 }
 

@@ -17,3 +17,16 @@ pub fn grouped(number: &u64) -> String {
         thousands => format!("{},{:03}", grouped(&thousands), number % 1000),
     }
 }
+
+/// Stands for a figure that is not known.
+const UNKNOWN: &str = "–";
+
+/// "42%".
+pub fn percent(share: Option<f64>) -> String {
+    share.map_or(UNKNOWN.to_owned(), |share| format!("{:.0}%", share * 100.0))
+}
+
+/// "1.5 s".
+pub fn seconds(milliseconds: Option<u64>) -> String {
+    milliseconds.map_or(UNKNOWN.to_owned(), |ms| format!("{:.1} s", ms as f64 / 1000.0))
+}

@@ -15,7 +15,7 @@ use crate::reply::Verdict;
 use crate::verify::Exhibit;
 
 /// Below this, the reviewer itself does not believe a finding.
-const MIN_CONFIDENCE: f32 = 0.4;
+const MIN_CONFIDENCE: f64 = 0.4;
 /// Past this many open findings, only those that block are added.
 const MAX_OPEN: usize = 200;
 const MAX_CLOSED: usize = 200;

@@ -29,6 +29,7 @@ mod vote;
 
 use domain::{Failure, FailureKind};
 
+pub use context::is_test;
 pub use ledger::follow;
 pub use plan::is_opaque;
 pub use review::{Request, Reviewed, review};

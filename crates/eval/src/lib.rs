@@ -1,1 +1,36 @@
-//! Measures review quality.
+//! Measures reviews: against labelled cases, against a repository's own past bugs, and by what
+//! people said of the findings.
+//!
+//! Reviews go through the real engine. Nothing here knows of GitHub or the database.
+//!
+//! Invariant: a review that is missing, failed or partial catches nothing, and stays in the score.
+
+pub mod analytics;
+pub mod backtest;
+mod case;
+pub mod feedback;
+pub mod files;
+mod judge;
+mod matching;
+mod noise;
+mod purse;
+mod runner;
+mod saved;
+mod score;
+pub mod suite;
+mod trial;
+
+pub use case::{Case, Opened};
+pub use noise::{Difference, Estimate};
+pub use purse::Purse;
+pub use runner::{Contender, Runner};
+pub use saved::Saved;
+pub use score::{Comparison, Incomplete, Part, Scores, Tally};
+pub use trial::{Folder, Trial, digest};
+
+/// Runs work that reads git, away from the async threads.
+async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
+    tokio::task::spawn_blocking(work).await?
+}

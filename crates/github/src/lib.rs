@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 pub use hook::Delivery;
 pub use installation::{AccountKind, Installation};
 pub use pace::{Edit, Tally};
-pub use person::{Authorization, OauthClient, Person, Profile};
+pub use person::{Authorization, BotPost, OauthClient, Person, Profile, RepoName};
 pub use registration::{Credentials, Manifest, Registration};
 pub use repo::{
     CHECK_NAME, Check, CheckRun, Comment, Comparison, Issue, MARKER, NewBranch, NewComment,

@@ -15,6 +15,7 @@ mod publish;
 mod review;
 mod setup;
 mod shared_head;
+mod status;
 mod talk;
 mod text;
 mod threads;
@@ -31,6 +32,7 @@ pub use progress::{Live, PROGRESS_PACE, Updates};
 pub use publish::{Posts, Publication, Published};
 pub use review::Run;
 pub use setup::Setup;
+pub use status::Status;
 pub use talk::{Means, Response, Standing, Talk};
 
 #[derive(Clone)]

@@ -71,6 +71,7 @@ impl Prepared<'_> {
         };
         match read {
             Ok(Reviewed { mut result, ledger }) => {
+                result.repository = Some(self.pull.repo.repository().to_string());
                 result.timings.fetch_ms = self.took.as_millis() as u64;
                 result.timings.total_ms += result.timings.fetch_ms;
                 let mut report = Report::new(result, &ledger, &self.settings);
@@ -97,7 +98,8 @@ impl Prepared<'_> {
     }
 
     pub fn unread(&self, outcome: Outcome, ledger: Ledger) -> (Report, Ledger) {
-        let report = Report::unread(outcome, &self.pull_request.head, &ledger, &self.settings);
+        let mut report = Report::unread(outcome, &self.pull_request.head, &ledger, &self.settings);
+        report.result.repository = Some(self.pull.repo.repository().to_string());
         (report, ledger)
     }
 }

@@ -34,6 +34,8 @@ pub struct Change {
     pub files: Vec<ChangedFile>,
     /// For a change in a mirror, which holds no history until it is asked for.
     pub origin: Option<Origin>,
+    /// Changed too, and left out by [`Self::narrow`].
+    pub beyond: Vec<ChangedFile>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -81,7 +83,12 @@ impl Change {
             return Err(Error::TooManyFiles);
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
-        Ok(Self { base, merge_base, head, files, origin: None })
+        Ok(Self { base, merge_base, head, files, origin: None, beyond: Vec::new() })
+    }
+
+    /// The head keeps the rest of the change, so what is read for context is still true.
+    pub fn narrow(&mut self, keep: impl Fn(&ChangedFile) -> bool) {
+        self.beyond.extend(self.files.extract_if(.., |file| !keep(file)));
     }
 }
 
@@ -94,6 +101,11 @@ impl ChangedFile {
     /// Bytes after the change; 0 for a deleted file.
     pub fn new_size(&self) -> u64 {
         self.new.map_or(0, |version| version.size)
+    }
+
+    /// Differs whenever the content after the change does.
+    pub fn version(&self) -> String {
+        self.new.map(|version| version.id.to_string()).unwrap_or_default()
     }
 
     /// `None` for a folder.

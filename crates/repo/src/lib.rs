@@ -6,6 +6,7 @@
 //!
 //! Invariant: nothing is checked out, and nothing in a repository's tree is run or followed.
 
+mod archive;
 mod attributes;
 mod change;
 mod diff;
@@ -16,12 +17,14 @@ mod local;
 mod mirror;
 mod objects;
 mod renames;
+mod scratch;
 mod search;
 mod share;
 mod symbols;
 mod text;
 mod tree;
 
+pub use archive::{Archive, PastCommit};
 pub use attributes::Attributes;
 pub use change::{Change, ChangeKind, ChangedFile, MAX_FILES};
 pub use diff::{Diff, Hunk, Line, LineKind, MAX_DIFF_BYTES};
@@ -29,6 +32,7 @@ pub use error::{Error, Result};
 pub use history::{Edit, History, HistoryEnd, Reach};
 pub use local::Local;
 pub use mirror::{Mirror, Mirrors, Origin, Remote};
+pub use scratch::Scratch;
 pub use search::{Hit, Search};
 pub use share::on_a_thread;
 pub use symbols::{

@@ -6,10 +6,8 @@
 //!
 //! Invariant: the user's index and objects are left as they were.
 
-use std::fs::{self, File, Permissions};
+use std::fs::File;
 use std::io::{self, ErrorKind};
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use domain::Sha;
@@ -18,10 +16,10 @@ use tempfile::TempDir;
 
 use crate::git::{Git, blocking};
 use crate::objects::{HASH, Objects, object_id};
-use crate::{Change, Error, Result, Tree};
+use crate::{Change, Error, Result, Tree, scratch};
 
 /// Where git finds the user's settings.
-const SETTINGS: &[&str] =
+pub(crate) const SETTINGS: &[&str] =
     &["HOME", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM"];
 /// Where git finds the repository. A commit hook is given its index this way.
 const PLACES: &[&str] = &["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_CEILING_DIRECTORIES"];
@@ -42,6 +40,7 @@ pub struct Local {
     index: PathBuf,
     shallow: bool,
     head: Option<Sha>,
+    branch: Option<String>,
 }
 
 /// The commits on the old side. Before the first commit there are none.
@@ -64,7 +63,9 @@ impl Local {
             .args(["rev-parse", "--path-format=absolute", "--show-toplevel", "--git-dir"])
             .args(["--git-path", "objects", "--git-path", "index"])
             .args(["--is-shallow-repository", "--show-object-format"]);
-        let (facts, head) = tokio::try_join!(facts.ask(), resolve(git(), "HEAD"))?;
+        let branch = git().args(["symbolic-ref", "--quiet", "--short", "HEAD"]);
+        let (facts, head, branch) =
+            tokio::try_join!(facts.ask(), resolve(git(), "HEAD"), branch.ask())?;
         let facts = facts.map_err(|complaint| {
             let outside = ["not a git repository", "must be run in a work tree"];
             if outside.iter().any(|sign| complaint.contains(sign)) {
@@ -82,6 +83,7 @@ impl Local {
                 index: index.into(),
                 shallow: shallow == "true",
                 head,
+                branch: branch.ok(),
             }),
             _ => Err(Error::Git("its answer is not understood. Use git 2.34 or later.".into())),
         }
@@ -92,11 +94,40 @@ impl Local {
         self.head.clone()
     }
 
+    /// `None` when HEAD is detached.
+    pub fn branch(&self) -> Option<&str> {
+        self.branch.as_deref()
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Of the work tree's folder.
+    pub fn name(&self) -> String {
+        self.root.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    /// The folder for what one run leaves for the next.
+    pub fn cache(&self) -> PathBuf {
+        self.git_dir.join("plumbline")
+    }
+
+    /// The address of each remote, `origin`'s last, since a fork's pull requests are upstream.
+    pub async fn remotes(&self) -> Result<Vec<String>> {
+        let listed =
+            self.git().args(["config", "--get-regexp", r"^remote\..*\.url$"]).ask().await?;
+        let listed = listed.unwrap_or_default();
+        let mut remotes: Vec<_> = listed.lines().filter_map(|line| line.split_once(' ')).collect();
+        remotes.sort_by_key(|(key, _)| *key == "remote.origin.url");
+        Ok(remotes.into_iter().map(|(_, url)| url.to_owned()).collect())
+    }
+
     /// The change from the merge base with `base`, or else with the default branch, to the index
     /// if `staged`, or else to the work tree with its new files.
     pub async fn change(&self, base: Option<&str>, staged: bool) -> Result<Change> {
         let (base, (scratch, snapshot)) = tokio::try_join!(self.base(base), self.snapshot(staged))?;
-        let cache = self.git_dir.join("plumbline");
+        let cache = self.cache();
         blocking(move || {
             let objects = Objects::open(scratch.path().join("objects"), &cache, scratch)?;
             let tree = |commit| match commit {
@@ -110,8 +141,8 @@ impl Local {
 
     async fn base(&self, name: Option<&str>) -> Result<Base> {
         let name = match name {
+            None | Some("HEAD") if self.head.is_none() => return Ok(Base::default()),
             Some(name) => name.to_owned(),
-            None if self.head.is_none() => return Ok(Base::default()),
             None => self.default_branch().await?,
         };
         let tip =
@@ -124,17 +155,20 @@ impl Local {
         }
     }
 
-    async fn default_branch(&self) -> Result<String> {
-        let list = || self.git().args(["for-each-ref", "--format=%(refname)"]);
-        let present = list().args(DEFAULT_BRANCHES).run().await?;
-        if let Some(name) =
-            DEFAULT_BRANCHES.iter().find(|name| present.lines().any(|it| it == **name))
-        {
-            return Ok(name.to_string());
+    /// As a full ref.
+    pub async fn default_branch(&self) -> Result<String> {
+        let list = |format| self.git().args(["for-each-ref", format]);
+        let present = list("--format=%(refname) %(symref)").args(DEFAULT_BRANCHES).run().await?;
+        let find = |name: &&str| present.lines().find(|line| line.split(' ').next() == Some(name));
+        if let Some(line) = DEFAULT_BRANCHES.iter().find_map(find) {
+            return Ok(line.split_whitespace().last().unwrap_or(line).to_owned());
         }
         // A repository's only branch is its default. That does not hold for a clone of one
         // branch, which has a remote ref too.
-        let branches = list().args(["--count=2", "refs/heads", "refs/remotes"]).run().await?;
+        let branches = list("--format=%(refname)")
+            .args(["--count=2", "refs/heads", "refs/remotes"])
+            .run()
+            .await?;
         let is_alone = branches.lines().count() == 1 && branches.starts_with("refs/heads/");
         if is_alone && !self.shallow { Ok(branches) } else { Err(Error::NoDefaultBranch) }
     }
@@ -169,13 +203,7 @@ impl Local {
         if self.git_dir.join("MERGE_HEAD").exists() {
             return Err(Error::MergeInProgress);
         }
-        // The snapshot holds files that the user has shown to nobody.
-        let private = Permissions::from_mode(0o700);
-        let scratch =
-            tempfile::Builder::new().prefix("plumbline-").permissions(private).tempdir()?;
-        let info = scratch.path().join("objects/info");
-        fs::create_dir_all(&info)?;
-        fs::write(info.join("alternates"), self.objects.as_os_str().as_bytes())?;
+        let scratch = scratch::folder(Some(&self.objects))?;
         match File::open(&self.index) {
             Ok(mut index) => {
                 let mut copy = File::create(scratch.path().join("index"))?;
@@ -198,12 +226,12 @@ impl Local {
     }
 }
 
-async fn resolve(git: Git, name: &str) -> Result<Option<Sha>> {
+pub(crate) async fn resolve(git: Git, name: &str) -> Result<Option<Sha>> {
     let commit = format!("{name}^{{commit}}");
     let git = git.args(["rev-parse", "--verify", "--quiet", "--end-of-options", &commit]);
     Ok(git.ask().await?.ok().and_then(|printed| printed.parse().ok()))
 }
 
-fn sha(printed: String) -> Result<Sha> {
+pub(crate) fn sha(printed: String) -> Result<Sha> {
     Sha::try_from(printed).map_err(|error| Error::Git(error.to_string()))
 }

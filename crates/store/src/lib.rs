@@ -1,6 +1,7 @@
 //! All SQL: tenant transactions, the queue, sealed secrets and the private Postgres.
 
 pub mod allowances;
+pub mod analytics;
 pub mod api_tokens;
 pub mod audit;
 pub mod audit_log;

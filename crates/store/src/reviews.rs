@@ -1,6 +1,7 @@
 //! Attempts to review a head, from their start to their publication.
 
 use chrono::{DateTime, Utc};
+use domain::analytics::Facets;
 use domain::verdict::Conclusion;
 use domain::{
     CheckRunId, Finding, Outcome, Progress, PullRequestId, RepoId, Report, ReviewId, Sha, Target,
@@ -119,7 +120,9 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
     let org = tx.org_id();
     let report = review.report.as_ref();
     let outcome = review.outcome();
-    let usage = report.map(|report| &report.result.usage);
+    let result = report.map(|report| &report.result);
+    let usage = result.map(|result| &result.usage);
+    let facets = result.map(|result| Facets::new(result, &result.reviewers)).unwrap_or_default();
     let blocks = |finding: &&Finding| report.is_some_and(|it| it.gate.is_blocking(finding));
     // A report made after a crash knows nothing of the calls before it. Their cost is unknown.
     sqlx::query!(
@@ -127,6 +130,7 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
          SET trigger = $3, stage = $4, check_run_id = $5, report = $6::text::json, outcome = $7,
              reason = $8, conclusion = $9, unpublished = $10, message = $11, findings = $12,
              blocking = $13, estimated = $14,
+             strategy = $18, models = $19, lenses = $20, took_ms = $21,
              tokens = CASE WHEN $15 OR calls = 0 THEN $16::bigint END,
              cost = CASE WHEN $15 OR calls = 0 THEN $17::bigint END,
              reported_at = coalesce(reported_at, CASE WHEN $7::text IS NOT NULL THEN now() END),
@@ -149,6 +153,10 @@ pub async fn save(tx: &mut TenantTx, pull: &PullState, review: &Review) -> Resul
         usage.is_some_and(|usage| usage.calls > 0),
         usage.map(|usage| usage.tokens.total() as i64),
         usage.and_then(|usage| usage.cost_usd).map(|cost| cost.micros() as i64),
+        facets.strategy,
+        &facets.models,
+        &facets.lenses,
+        result.map_or(0, |result| result.timings.total_ms as i64),
     )
     .execute(tx.conn())
     .await?;

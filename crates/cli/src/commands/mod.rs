@@ -2,9 +2,14 @@
 
 mod action;
 mod admin;
+mod agent_hook;
+mod analytics;
 mod audit;
 mod check_config;
-mod model_choice;
+mod feedback;
+mod init;
+mod mcp;
+mod measure;
 mod provision;
 mod review;
 mod review_once;
@@ -16,11 +21,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use self::roles::{Place, Role};
+use crate::local::ModelChoice;
 use crate::otlp::Traces;
-use crate::{Config, logs};
+use crate::{Config, TROUBLE, logs, server, terminal};
 
 /// Reviews pull requests with your own model key.
 #[derive(Parser)]
@@ -39,6 +45,21 @@ enum Command {
     Up(Place),
     /// Review the local change, from the merge base to the work tree
     Review(review::Arguments),
+    /// Set up this repository: the workflow, the settings file, or a coding agent's hook
+    Init(init::Arguments),
+    /// Serve a coding agent, over MCP on standard input and output
+    Mcp(ModelChoice),
+    /// Review what a coding agent's turn touched. `init --agent-hook` sets this up
+    #[command(hide = true)]
+    AgentHook(ModelChoice),
+    /// Score a reviewer on a suite of changes whose defects are known
+    Eval(measure::eval::Arguments),
+    /// See which of this repository's past bugs a reviewer would have caught
+    Backtest(measure::backtest::Arguments),
+    /// Rate the findings of a saved result
+    Feedback(feedback::Arguments),
+    /// Add up saved results and their ratings
+    Analytics(analytics::Arguments),
     /// Run the self-hosted daemon
     Serve,
     /// Review one pull request and publish the result, with no database
@@ -68,6 +89,10 @@ enum Command {
     },
     /// Operate the workspace
     Admin(admin::Arguments),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Print the JSON Schema of .plumbline.toml
+    Schema,
 }
 
 impl Command {
@@ -90,6 +115,7 @@ impl Arguments {
         let config = || Config::load(path.context("this command needs `--config FILE`")?);
         // A server never picks up a file that nobody named.
         let config_or_defaults = || path.map_or_else(Config::defaults, Config::load);
+        let own = || Config::named_or_own(path);
         let server = self.command.server();
         let traces = server.map(Traces::start).transpose()?.flatten();
         let level = match self.command {
@@ -107,8 +133,19 @@ impl Arguments {
             Command::Migrate { logins } => roles::migrate(&config_or_defaults()?, logins).await,
             Command::Provision { folder } => provision::run(&config_or_defaults()?, &folder),
             Command::Admin(arguments) => admin::run(config_or_defaults()?, arguments).await,
-            Command::Review(arguments) => {
-                review::run(&Config::named_or_own(path)?, arguments).await
+            Command::Review(arguments) => until_stopped(review::run(&own()?, arguments)).await,
+            Command::Init(arguments) => init::run(arguments).await,
+            Command::Mcp(model) => until_stopped(mcp::run(own()?, model)).await,
+            Command::AgentHook(model) => until_stopped(agent_hook::run(path, model)).await,
+            Command::Eval(arguments) => until_stopped(measure::eval::run(&own()?, arguments)).await,
+            Command::Backtest(arguments) => {
+                until_stopped(measure::backtest::run(&own()?, arguments)).await
+            }
+            Command::Feedback(arguments) => feedback::run(arguments),
+            Command::Analytics(arguments) => analytics::run(arguments),
+            Command::Completions { shell } => completions(shell),
+            Command::Schema => {
+                terminal::print_json(&domain::settings::schema()).map(|()| ExitCode::SUCCESS)
             }
             Command::Serve => serve::run(&config()?).await,
             Command::ReviewOnce(arguments) => review_once::run(&config()?, arguments).await,
@@ -117,4 +154,22 @@ impl Arguments {
             Command::Audit(arguments) => audit::run(&config()?, arguments).await,
         }
     }
+}
+
+/// Dropping the work cancels its model calls, and ends a local CLI, which Ctrl-C does not reach.
+async fn until_stopped(
+    work: impl Future<Output = anyhow::Result<ExitCode>>,
+) -> anyhow::Result<ExitCode> {
+    let ended = server::shutdown_signal()?.run_until_cancelled(Box::pin(work)).await;
+    ended.unwrap_or_else(|| {
+        eprintln!("Stopped. No further model call is made.");
+        Ok(TROUBLE.into())
+    })
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<ExitCode> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "plumbline", &mut script);
+    terminal::print(String::from_utf8(script)?.trim_end())?;
+    Ok(ExitCode::SUCCESS)
 }

@@ -20,13 +20,12 @@ pub struct Arguments {
     /// The pull request's number
     #[arg(long)]
     pr: u64,
-    /// Print the result as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    format: terminal::Format,
 }
 
 pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCode> {
-    let Arguments { org, repo, pr, json } = arguments;
+    let Arguments { org, repo, pr, format } = arguments;
     let org = config.org(&org)?;
     let name = format!("{}/{repo}", org.login);
     config.make_work_dir()?;
@@ -55,5 +54,5 @@ pub async fn run(config: &Config, arguments: Arguments) -> anyhow::Result<ExitCo
     if let Err(error) = clients.mirrors.sweep().await {
         tracing::warn!(%error, "could not sweep the mirrors");
     }
-    terminal::conclude(&report.result, report.gate, json, report.show_cost)
+    terminal::conclude(&report.result, report.gate, format, report.show_cost)
 }

@@ -4,13 +4,20 @@
 
 mod action;
 mod admin;
+mod agents;
+mod backtest;
 mod check_config;
 mod chromium;
 mod compose;
+mod desk;
+mod eval;
+mod feedback;
+mod init;
 mod provision;
 mod review;
 mod review_once;
 mod rules;
+mod sarif;
 mod serve;
 mod server;
 mod workspace;
@@ -44,4 +51,8 @@ async fn run(command: &mut Command) -> Ran {
     let output = testkit::soon(command.output()).await.unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Ran { code: output.status.code().unwrap(), out: text(output.stdout), err: text(output.stderr) }
+}
+
+fn node_modules() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../testkit/tools/node_modules")
 }

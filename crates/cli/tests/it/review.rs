@@ -1,46 +1,15 @@
 use std::fs;
+use std::process::Stdio;
 
 use insta::assert_snapshot;
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::Pid;
 use serde_json::json;
-use tempfile::TempDir;
 use testkit::git::GitRepo;
 use testkit::{ModelReply, ScriptedModel};
-use tokio::process::Command;
 
-use crate::{plumbline, run};
-
-struct Desk {
-    repo: GitRepo,
-    model: ScriptedModel,
-    home: TempDir,
-}
-
-impl Desk {
-    /// On a branch that has no commit of its own yet.
-    async fn new() -> Self {
-        let (repo, model) = (GitRepo::init(), ScriptedModel::start().await);
-        repo.write("src/sum.rs", "fn sum() {\n    for i in 0..n {}\n}\n").commit("Start");
-        repo.branch("topic");
-        model.always_finds("src/sum.rs", "for i in 0..=n {}", "Loop reads one past the end");
-        Self { repo, model, home: TempDir::new().unwrap() }
-    }
-
-    fn add_bug(&self) {
-        self.repo.write("src/sum.rs", "fn sum() {\n    for i in 0..=n {}\n}\n");
-    }
-
-    fn without_model(&self, arguments: &[&str]) -> Command {
-        let mut command = plumbline(self.home.path());
-        command.current_dir(self.repo.path().join("src")).arg("review").args(arguments);
-        command
-    }
-
-    fn review(&self, arguments: &[&str]) -> Command {
-        let mut command = self.without_model(arguments);
-        command.env("PLUMBLINE_BASE_URL", self.model.url().as_str()).env("PLUMBLINE_MODEL", "m");
-        command
-    }
-}
+use crate::desk::Desk;
+use crate::run;
 
 #[tokio::test]
 async fn a_blocking_finding_is_shown_with_its_code_and_exits_1() {
@@ -54,13 +23,16 @@ async fn a_blocking_finding_is_shown_with_its_code_and_exits_1() {
     assert_eq!(ran.code, 1, "{ran:#?}");
     assert_snapshot!(ran.out, @r"
     major[bug]: Loop reads one past the end
-        --> src/sum.rs:2
-        2 |     for i in 0..=n {}
-    Callers get a wrong result.
-    Handle that case.
+     --> src/sum.rs:2:5
+      |
+    2 |     for i in 0..=n {}
+      |     ^^^^^^^^^^^^^^^^^
+      |
+      = impact: Callers get a wrong result.
+      = fix: Handle that case.
 
     set-aside: .env (may hold credentials)
-    Complete (files read: 1 of 2; findings: 1).
+    Complete, tier B: 1 finding; 1 of 2 files read.
     ");
     assert!(
         desk.model.requests().iter().all(|request| !request.body.to_string().contains("hunter2"))
@@ -114,7 +86,7 @@ async fn gits_display_settings_change_nothing() {
     let display = "[diff]\nnoprefix = true\ncontext = 0\nalgorithm = patience\nrelative = true\nexternal = false\n\
                    [color]\nui = always\n[core]\nquotePath = true\nabbrev = 4\n[status]\nshowUntrackedFiles = no\n";
     fs::write(desk.home.path().join(".gitconfig"), display).unwrap();
-    run(&mut desk.review(&[])).await;
+    run(&mut desk.review(&["--fresh"])).await;
 
     let requests = desk.model.requests();
     assert_eq!((requests.len(), &requests[0].body), (4, &requests[2].body));
@@ -143,6 +115,8 @@ async fn trouble_exits_2_and_names_the_cause() {
         (desk.review(&["--base", "nowhere"]), "nowhere"),
         (desk.review(&["--provider", "anthropic"]), "ANTHROPIC_API_KEY is not set"),
         (desk.review(&["--provider", "antropic"]), "neither a provider"),
+        (desk.review(&["main"]), "For a branch, use --base"),
+        (desk.review(&["--with-gate", "no-such-linter"]), "the gate could not be run"),
         (outside, "not in a git work tree"),
     ] {
         let ran = run(&mut command).await;
@@ -154,9 +128,14 @@ async fn trouble_exits_2_and_names_the_cause() {
 async fn model_text_and_file_names_cannot_steer_the_terminal() {
     let desk = Desk::new().await;
     desk.repo.write("\u{1b}[2J.rs", "clear();\n");
-    desk.model.always_finds("\u{1b}[2J.rs", "clear();", "\u{1b}]0;owned\u{7}");
-    let ran = run(&mut desk.review(&[])).await;
-    assert!(ran.code == 1 && !ran.out.contains(['\u{1b}', '\u{7}']), "{ran:#?}");
+    desk.model.always_finds("\u{1b}[2J.rs", "clear();", "\u{1b}]0;owned\u{7}\u{9b}2J ##[error]x");
+    for format in ["--fresh", "--json", "--sarif"] {
+        let ran = run(&mut desk.review(&[format])).await;
+        let steers = ran.out.contains(['\u{1b}', '\u{7}', '\u{9b}']) || ran.out.contains("##[");
+        assert!(ran.code == 1 && !steers, "{ran:#?}");
+    }
+    let result = run(&mut desk.review(&["--json"])).await.json();
+    assert!(result["findings"][0]["title"].as_str().unwrap().ends_with("##[error]x"));
 }
 
 #[tokio::test]
@@ -176,7 +155,7 @@ async fn variables_come_before_the_users_config_file_and_a_key_stays_with_its_ad
     )
     .unwrap();
 
-    run(desk.without_model(&[]).env("PLUMBLINE_API_KEY", "from-the-variable")).await;
+    run(desk.without_model(&["review"]).env("PLUMBLINE_API_KEY", "from-the-variable")).await;
     run(desk.review(&["--model", "flagged"]).env("PLUMBLINE_API_KEY", "from-the-variable")).await;
     let asked = [&other, &desk.model].map(|model| {
         let request = model.requests().remove(0);
@@ -193,9 +172,162 @@ async fn variables_come_before_the_users_config_file_and_a_key_stays_with_its_ad
 async fn a_well_known_key_variable_chooses_its_provider() {
     let desk = Desk::new().await;
     desk.add_bug();
-    let ran =
-        run(desk.without_model(&["--dry-run", "--json"]).env("DEEPSEEK_API_KEY", "unused")).await;
+    let ran = run(desk
+        .without_model(&["review", "--dry-run", "--json"])
+        .env("DEEPSEEK_API_KEY", "unused"))
+    .await;
     let usage = &ran.json()["usage"];
     assert!(usage["models"][0].as_str().unwrap().starts_with("deepseek"), "{usage}");
     assert!(usage["cost_usd"].as_f64().unwrap() > 0.0);
+}
+
+#[tokio::test]
+async fn an_unchanged_change_costs_nothing_the_second_time_and_keeps_its_findings() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    let first = run(&mut desk.review(&["--json"])).await.json();
+    desk.repo.commit("Committing changes nothing");
+    let again = run(&mut desk.review(&["--json"])).await;
+    assert_eq!((again.code, &again.json()["findings"]), (1, &first["findings"]));
+    assert_eq!((desk.model.requests().len(), &again.json()["usage"]["calls"]), (2, &json!(0)));
+
+    run(&mut desk.review(&["--model", "another"])).await;
+    assert_eq!(desk.model.requests()[2].body["model"], "another");
+}
+
+#[tokio::test]
+async fn paths_narrow_the_change_whether_typed_from_here_or_from_the_root() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    desk.repo.write("docs/a b.md", "Words.\n");
+    let absolute = desk.repo.path().join("docs");
+    for (path, reviewed) in [
+        ("sum.rs", "src/sum.rs"),
+        (".", "src/sum.rs"),
+        ("src/sum.rs", "src/sum.rs"),
+        ("../docs/", "docs/a b.md"),
+        (absolute.to_str().unwrap(), "docs/a b.md"),
+    ] {
+        let result = run(&mut desk.review(&["--json", "--dry-run", path])).await.json();
+        let files = result["files"].as_array().unwrap();
+        assert_eq!((files.len(), &files[0]["path"]), (1, &json!(reviewed)), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_secret_that_moved_outside_the_paths_stays_out_of_the_models_reach() {
+    let desk = Desk::new().await;
+    desk.repo.switch("main").write(".env", "WORD=swordfish\n").commit("Oops");
+    desk.repo.branch("moving").git(&["mv", ".env", "notes.txt"]);
+    desk.add_bug();
+    desk.model.push(ModelReply::call("read_file", json!({ "path": "notes.txt" })));
+    run(&mut desk.review(&["sum.rs"])).await;
+    let told = desk.model.requests()[1].tool_results().concat();
+    assert!(told.contains("credentials") && !told.contains("swordfish"), "{told}");
+}
+
+#[tokio::test]
+async fn a_linked_work_tree_and_a_first_commit_are_reviewed() {
+    let desk = Desk::new().await;
+    let linked = desk.home.path().join("linked tree");
+    desk.repo.git(&["worktree", "add", "--quiet", "-b", "other", linked.to_str().unwrap()]);
+    fs::write(linked.join("src/sum.rs"), "fn sum() {\n    for i in 0..=n {}\n}\n").unwrap();
+    assert_eq!(run(desk.review(&[]).current_dir(&linked)).await.code, 1);
+
+    let new = GitRepo::init();
+    new.write("src/sum.rs", "for i in 0..=n {}\n").git(&["add", "."]);
+    let as_the_hook_does = ["--staged", "--base", "HEAD"];
+    assert_eq!(run(desk.review(&as_the_hook_does).current_dir(new.path())).await.code, 1);
+}
+
+#[tokio::test]
+async fn the_gate_runs_first_and_the_reviewer_is_told_what_it_reported() {
+    let desk = Desk::new().await;
+    desk.repo
+        .write("lint.sh", "printf 'sum.rs:2: \\033[31munused\\033[0m variable\\n' >&2; exit 3");
+    desk.repo.switch("main").commit("Lint");
+    desk.repo.branch("linted").write("src/sum.rs", "fn sum() {}\n");
+    let ran = run(&mut desk.review(&["--with-gate", "sh ../lint.sh"])).await;
+
+    assert!(desk.model.requests()[0].prompt().contains("sum.rs:2: unused variable"));
+    assert!(ran.err.contains("sum.rs:2: unused variable"), "{ran:#?}");
+    assert!(ran.out.contains("The gate `sh ../lint.sh` failed (exit status: 3)."), "{ran:#?}");
+    // Without the gate, nobody has reported it.
+    run(&mut desk.review(&[])).await;
+    assert_eq!(desk.model.requests().len(), 2);
+}
+
+#[tokio::test]
+async fn a_suggestion_is_shown_and_applied_with_the_files_own_line_ends() {
+    let desk = Desk::new().await;
+    desk.repo.switch("main").write(".plumbline.toml", "show_cost = false").commit("Settings");
+    desk.repo.branch("crlf").write("src/sum.rs", "fn sum() {\r\n    for i in 0..=n {}\r\n}");
+    desk.suggest("    let last = n;\n    for i in 0..last {}");
+    let ran = run(&mut desk.review(&["--apply"])).await;
+
+    assert_snapshot!(ran.out, @r"
+    major[bug]: Loop reads one past the end
+     --> src/sum.rs:2:5
+      |
+    2 |     for i in 0..=n {}
+      |     ^^^^^^^^^^^^^^^^^
+      |
+      = impact: It panics on [the last] item.
+      = fix: Stop before n.
+    help: replace it with this
+      |
+    2 +     let last = n;
+    3 +     for i in 0..last {}
+      |
+
+    Applied 1 of 1 suggestion to src/sum.rs.
+    Complete, tier B: 1 finding; 1 of 1 file read.
+    ");
+    assert_eq!(
+        desk.read("src/sum.rs"),
+        "fn sum() {\r\n    let last = n;\r\n    for i in 0..last {}\r\n}"
+    );
+}
+
+#[tokio::test]
+async fn a_suggestion_is_not_applied_to_a_file_that_differs_from_what_was_reviewed() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    desk.repo.git(&["add", "."]);
+    let unstaged = "// Later.\nfn sum() {\n    for i in 0..=n {}\n}\n";
+    desk.repo.write("src/sum.rs", unstaged);
+    desk.suggest("    for i in 0..n {}");
+    let ran = run(&mut desk.review(&["--apply", "--staged"])).await;
+    assert!(ran.out.contains("Not applied to src/sum.rs"), "{ran:#?}");
+    assert_eq!(desk.read("src/sum.rs"), unstaged);
+}
+
+#[tokio::test]
+async fn ctrl_c_hangs_up_on_the_model() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    desk.model.hold();
+    let mut child = desk.review(&[]).stderr(Stdio::null()).spawn().unwrap();
+    desk.model.arrived(1).await;
+    kill(Pid::from_raw(child.id().unwrap() as i32), Signal::SIGINT).unwrap();
+    desk.model.hung_up(1).await;
+    assert_eq!(testkit::soon(child.wait()).await.unwrap().code(), Some(2));
+}
+
+#[tokio::test]
+async fn colors_are_for_terminals_and_no_color_wins() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    let forced = run(desk.review(&[]).env("CLICOLOR_FORCE", "1")).await;
+    let refused = run(desk.review(&[]).env("CLICOLOR_FORCE", "1").env("NO_COLOR", "1")).await;
+    assert_eq!([forced, refused].map(|ran| ran.out.contains('\u{1b}')), [true, false]);
+}
+
+#[tokio::test]
+async fn completions_know_the_commands_and_their_flags() {
+    let desk = Desk::new().await;
+    for shell in ["bash", "zsh", "fish"] {
+        let script = run(&mut desk.command(&["completions", shell])).await.out;
+        assert!(script.contains("backtest") && script.contains("with-gate"), "{shell}");
+    }
 }

@@ -13,7 +13,7 @@ use crate::{Failure, FailureKind, Usd};
 
 pub const REPOSITORY_FILE: &str = ".plumbline.toml";
 
-const CLOSED_TO_REPOSITORIES: [&[&str]; 7] = [
+pub(super) const CLOSED_TO_REPOSITORIES: [&[&str]; 7] = [
     &["forks"],
     &["provider"],
     &["cli"],
@@ -70,6 +70,11 @@ impl Layers {
     /// The defaults and the repository file, under a workflow's inputs.
     pub fn overridden_by(overrides: Layer) -> Self {
         Self { below_file: Vec::new(), overrides }
+    }
+
+    /// Puts layers beneath the repository file.
+    pub fn over(self, below_file: Vec<Layer>) -> Self {
+        Self { below_file, ..self }
     }
 
     pub fn resolve(&self) -> Result<ReviewSettings, Failure> {

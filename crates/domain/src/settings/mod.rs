@@ -5,6 +5,7 @@
 mod fields;
 mod globs;
 mod layers;
+mod schema;
 mod strategy;
 
 use std::collections::BTreeMap;
@@ -17,6 +18,7 @@ use serde::{Deserialize, Serialize};
 pub use fields::{Field, Shape};
 pub use globs::{BranchGlobs, PathGlob, PathGlobs, Suppression};
 pub use layers::{Layer, Layers, REPOSITORY_FILE};
+pub use schema::{SCHEMA_FILE, schema};
 pub use strategy::{Lens, NamedModel, Panel, PathInstructions, Profile, Samples, Strategy};
 
 use crate::{Severity, Usd};

@@ -39,7 +39,7 @@ impl Code {
     pub fn new(change: Change, settings: &ReviewSettings) -> Self {
         let exclude = settings.path_exclude.clone();
         let mut private_renames = HashMap::new();
-        for file in &change.files {
+        for file in change.files.iter().chain(&change.beyond) {
             if let Some(old) = &file.old_path
                 && let Some(why) = private(&exclude, old).or_else(|| private(&exclude, &file.path))
             {

@@ -17,7 +17,7 @@ const MAX_QUOTE_BYTES: usize = 32 * 1024;
 const MAX_SUGGESTION_BYTES: usize = 4000;
 /// A model that reports more from one group of files is repeating itself.
 const MAX_ITEMS: usize = 100;
-const UNSTATED_CONFIDENCE: f32 = 0.7;
+const UNSTATED_CONFIDENCE: f64 = 0.7;
 
 #[derive(Debug)]
 pub struct Findings {
@@ -35,7 +35,7 @@ pub struct Claim {
     pub quote: String,
     pub severity: Severity,
     pub category: Category,
-    pub confidence: f32,
+    pub confidence: f64,
     pub title: String,
     pub impact: String,
     pub fix: String,
@@ -115,7 +115,7 @@ impl Claim {
         let category = text_of(item, "category").map(|name| name.trim().replace(['_', ' '], "-"));
         let confidence = number_of(item, "confidence")
             .map(|stated| if stated > 1.0 { stated / 100.0 } else { stated })
-            .map_or(UNSTATED_CONFIDENCE, |share| share.clamp(0.0, 1.0) as f32);
+            .map_or(UNSTATED_CONFIDENCE, |share| share.clamp(0.0, 1.0));
         Ok(Self {
             path: path.to_owned(),
             line: number_of(item, "line").filter(|line| *line >= 1.0).map(|line| line as u32),

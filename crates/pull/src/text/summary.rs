@@ -22,7 +22,12 @@ pub struct Summary<'a> {
 
 impl Summary<'_> {
     pub fn comment(&self) -> String {
-        format!("{}\n### {}\n\n{}", marker::SUMMARY, self.headline(), self.details())
+        let status = crate::status::line(
+            &self.target.head,
+            &self.report.result,
+            &Vec::from_iter(self.ledger.open()),
+        );
+        format!("{}\n{status}\n### {}\n\n{}", marker::SUMMARY, self.headline(), self.details())
     }
 
     /// For when a push landed while we were posting.

@@ -140,6 +140,7 @@ fn variants(
     let last_month = (Utc::now() - Months::new(1)).format("%Y-%m");
     let others = [
         ("usage: a whole month".to_owned(), format!("/o/acme/usage?month={last_month}")),
+        ("analytics: a whole month".to_owned(), format!("/o/acme/analytics?month={last_month}")),
         history("90,000 deep", &format!("before={old_review}")),
         history("90,000 deep, going back", &format!("after={old_review}")),
         history(

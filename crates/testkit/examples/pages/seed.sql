@@ -47,7 +47,8 @@ FROM pulls;
 -- An id begins with its time, as a version 7 UUID does.
 INSERT INTO reviews (
     org_id, id, pull_request_id, repository_id, number, head, base_ref, title, author, trigger, stage,
-    report, outcome, message, findings, blocking, calls, tokens, cost, started_at, reported_at, finished_at)
+    report, outcome, message, findings, blocking, calls, tokens, cost, strategy, models, lenses, took_ms,
+    started_at, reported_at, finished_at)
 SELECT org_id, (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') || left(md5(id::text), 20))::uuid,
        id, repository, number, md5(id::text) || '00000000', 'main', 'Retry refunds after a gateway timeout',
        author, 'automatic', 'finished', :report,
@@ -55,10 +56,19 @@ SELECT org_id, (lpad(to_hex((extract(epoch FROM at) * 1000)::bigint), 12, '0') |
             WHEN luck < 0.2 THEN 'superseded' ELSE 'complete' END,
        CASE WHEN luck < 0.02 THEN 'The provider did not answer.' END,
        3, CASE WHEN luck > 0.75 AND author <> 'renovate' THEN 3 ELSE 0 END,
-       4, 60000 * luck, 200000 * luck, at, at + interval '40 s', at + interval '41 s'
+       4, 60000 * luck, 200000 * luck, 'solo', ARRAY['model-' || number % 3], '{general}', 40000,
+       at, at + interval '40 s', at + interval '41 s'
 FROM (SELECT *, now() - age + push * interval '1 minute' AS at, random() AS luck
       FROM pulls, generate_series(1, 4) push) attempts
 ORDER BY at;
+
+INSERT INTO findings (
+    org_id, pull_request_id, id, repository_id, number, review_id, strategy, shown_at, path, line, title,
+    severity, category, models, lenses, inline, state, fixed_before_merge, thumbs_up, thumbs_down)
+SELECT org_id, pull_request_id, left(md5(id::text), 8), repository_id, number, id, strategy, started_at,
+       'src/refund.rs', 12, 'A retry refunds twice', 'major', 'bug', models, lenses, true, 'fixed',
+       number % 3 > 0, number % 2, 0
+FROM reviews WHERE outcome = 'complete' ON CONFLICT DO NOTHING;
 
 INSERT INTO usage
 SELECT org_id, (started_at AT TIME ZONE 'UTC')::date, repository_id, 'model-' || number % 3, author, number % 16,

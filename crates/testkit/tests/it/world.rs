@@ -225,7 +225,8 @@ impl Seen for FakePull {
         let mut summaries = self.bot_comments();
         summaries.retain(|comment| comment.body.starts_with("<!-- plumbline:summary"));
         assert_eq!(summaries.len(), 1, "{summaries:#?}");
-        summaries.remove(0).body
+        let body = summaries.remove(0).body;
+        body.split_inclusive('\n').filter(|line| !line.contains("plumbline:status")).collect()
     }
 
     fn findings(&self) -> Vec<String> {

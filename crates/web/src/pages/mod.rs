@@ -2,6 +2,7 @@
 
 mod account;
 mod administration;
+mod analytics;
 mod audit;
 mod billing;
 mod checklist;
@@ -9,6 +10,7 @@ mod data;
 mod github;
 mod home;
 mod keys;
+pub mod month;
 mod operator;
 mod organizations;
 mod paging;
@@ -52,5 +54,6 @@ pub fn routes() -> Routes {
     status::routes(&mut routes);
     tokens::routes(&mut routes);
     usage::routes(&mut routes);
+    analytics::routes(&mut routes);
     routes
 }

@@ -1,5 +1,6 @@
 //! The hosted workspace, used through its pages and from GitHub.
 
+mod analytics;
 mod api;
 mod app;
 mod billing;

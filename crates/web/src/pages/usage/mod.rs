@@ -7,40 +7,26 @@ mod export;
 
 use askama::Template;
 use askama_web::WebTemplate;
-use chrono::{Months, NaiveDate};
+use chrono::NaiveDate;
 use domain::Usd;
-use domain::budget::{Budget, Spend, first_of_month};
+use domain::budget::{Budget, Spend};
 use domain::words::{capitalized, grouped};
 use integrations::settings::Stack;
-use serde::Deserialize;
 use store::spending;
 use store::usage::{self, Totals};
 
 use self::chart::Chart;
+use super::month::Period;
+use crate::Result;
 use crate::access::OrgMember;
-use crate::forms::{self, Query};
+use crate::forms::Query;
 use crate::page::{OrgPage, count};
 use crate::routes::Routes;
-use crate::{Result, WebError};
 
 const ROWS_SHOWN: usize = 20;
 
 pub fn routes(routes: &mut Routes) {
     routes.get("/o/{slug}/usage", show).get("/o/{slug}/usage.csv", export::download);
-}
-
-#[derive(Deserialize)]
-struct Period {
-    month: Option<String>,
-}
-
-impl Period {
-    fn first_day(&self, today: NaiveDate) -> Result<NaiveDate> {
-        let Some(month) = &self.month else { return Ok(first_of_month(today)) };
-        forms::month(month).ok_or_else(|| {
-            WebError::Refused(format!("Write the month as {}.", today.format("%Y-%m")))
-        })
-    }
 }
 
 #[derive(Template, WebTemplate)]
@@ -108,14 +94,6 @@ async fn show(member: OrgMember, Query(period): Query<Period>) -> Result<UsagePa
 impl UsagePage {
     fn link(&self, rest: &str, month: &NaiveDate) -> String {
         format!("{}?month={}", self.page.link(rest), month.format("%Y-%m"))
-    }
-
-    fn earlier(&self) -> NaiveDate {
-        self.first - Months::new(1)
-    }
-
-    fn later(&self) -> Option<NaiveDate> {
-        Some(self.first + Months::new(1)).filter(|next| *next <= self.today)
     }
 }
 

@@ -5,6 +5,8 @@
 //!
 //! Invariant: the token never leaves [`Person`], so it cannot be stored.
 
+mod pulls;
+
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use http::header::{ACCEPT, USER_AGENT};
 use secrecy::{ExposeSecret, SecretString};
@@ -12,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use url::Url;
 
+pub use self::pulls::{BotPost, RepoName};
 use crate::call::Caller;
 use crate::installation::WireInstallation;
 use crate::repo::WithId;
@@ -53,6 +56,11 @@ impl Authorization {
 }
 
 impl Github {
+    /// For a token that its owner brings.
+    pub fn person(&self, token: SecretString) -> Person {
+        Person { github: self.clone(), token }
+    }
+
     pub fn authorize_page(&self, client: &OauthClient, authorization: &Authorization) -> Url {
         let challenge = BASE64_URL_SAFE_NO_PAD.encode(Sha256::digest(&authorization.verifier));
         let mut url = self.page(["login", "oauth", "authorize"]);
@@ -90,9 +98,7 @@ impl Github {
         let answer =
             async { request.timeout(DEADLINE).send().await?.error_for_status()?.json().await };
         match answer.await.map_err(|error| unavailable(&error))? {
-            Answer::Granted { access_token } => {
-                Ok(Person { github: self.clone(), token: access_token })
-            }
+            Answer::Granted { access_token } => Ok(self.person(access_token)),
             Answer::Refused { error } => Err(match &*error {
                 "incorrect_client_credentials" => {
                     Error::BadClient("its client id or secret is wrong")

@@ -1,0 +1,84 @@
+//! `plumbline agent-hook`, which Claude Code runs as a turn begins and as it ends.
+//!
+//! An agent edits through its shell as well as its tools, so what it touched is read off git: the
+//! change is noted when the turn begins, and compared when it ends.
+//!
+//! Invariant: it exits 0. An exit of 2 would throw away the person's prompt, or hold the agent.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use domain::{Outcome, ReviewResult, Severity};
+use repo::Local;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::local::{self, Cache, ModelChoice, Scope};
+use crate::{Config, terminal};
+
+pub const BEGINS: &str = "UserPromptSubmit";
+pub const ENDS: &str = "Stop";
+const OFF_SWITCH: &str = "PLUMBLINE_NO_REVIEW";
+/// Of findings and fixes, after one prompt.
+const MAX_ROUNDS: u32 = 5;
+
+#[derive(Deserialize)]
+struct Event {
+    hook_event_name: String,
+    session_id: String,
+    cwd: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Turn {
+    /// Each changed file's version, when the agent last got control.
+    files: BTreeMap<String, String>,
+    rounds: u32,
+}
+
+pub async fn run(config: Option<&Path>, choice: ModelChoice) -> anyhow::Result<ExitCode> {
+    if std::env::var(OFF_SWITCH).is_ok_and(|value| !matches!(value.trim(), "" | "0")) {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let reply = answer(config, &choice).await.unwrap_or_else(|error| {
+        Some(json!({ "systemMessage": format!("Plumbline did not review: {error:#}") }))
+    });
+    reply.iter().try_for_each(terminal::print_json)?;
+    Ok(ExitCode::SUCCESS)
+}
+
+async fn answer(config: Option<&Path>, choice: &ModelChoice) -> anyhow::Result<Option<Value>> {
+    let event: Event = serde_json::from_reader(std::io::stdin())?;
+    let local = Local::discover(&event.cwd).await?;
+    let cache = Cache::<Turn>::new(&local, "turns", &event.session_id);
+    let change = local.change(None, false).await?;
+    let files = change.files.iter().map(|file| (file.path.clone(), file.version())).collect();
+    if event.hook_event_name != ENDS {
+        return cache.save(&Turn { files, rounds: 0 }).map(|()| None);
+    }
+
+    let before = cache.load().unwrap_or_default();
+    let touched = files.iter().filter(|(path, version)| before.files.get(*path) != Some(version));
+    let paths: Vec<_> = touched.map(|(path, _)| local.root().join(path)).collect();
+    if paths.is_empty() {
+        return Ok(None);
+    }
+    anyhow::ensure!(before.rounds < MAX_ROUNDS, "it has had {MAX_ROUNDS} rounds with this prompt.");
+    cache.save(&Turn { files, rounds: before.rounds + 1 })?;
+    let (config, scope) = (Config::named_or_own(config)?, Scope { paths, ..Scope::default() });
+    Ok(reply(local::review(&local, &scope, (&config, choice), &|_| {}).await?.result))
+}
+
+fn reply(mut result: ReviewResult) -> Option<Value> {
+    result.findings.retain(|finding| finding.severity > Severity::Info);
+    let mut reply = json!({});
+    if !result.findings.is_empty() {
+        reply["decision"] = "block".into();
+        reply["reason"] = domain::agent_prompt(&result.findings).into();
+    }
+    if let Outcome::Partial(failure) | Outcome::Failed(failure) = &result.outcome {
+        reply["systemMessage"] = format!("Plumbline left code unread. {failure}").into();
+    }
+    (reply != json!({})).then_some(reply)
+}

@@ -1,0 +1,104 @@
+//! The review of a developer's own change, as `review`, `mcp` and the agent hook all run it.
+
+mod apply;
+mod cache;
+mod gate;
+mod model_choice;
+mod paths;
+mod pull_request;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use domain::{Intent, Ledger, Progress, ReviewResult, ReviewSettings, Usd};
+use eval::Contender;
+use llm::{MemoryJournal, Meter};
+use repo::{Change, Local};
+
+pub use self::cache::Cache;
+pub use self::model_choice::ModelChoice;
+pub use self::pull_request::status as pull_request_status;
+use crate::Config;
+
+#[derive(Default, clap::Args)]
+pub struct Scope {
+    /// Review only these files and folders
+    pub paths: Vec<PathBuf>,
+    /// The branch or commit that the change goes onto [default: the default branch]
+    #[arg(long, value_name = "REF")]
+    pub base: Option<String>,
+    /// Review up to the index, leaving out what is not staged
+    #[arg(long)]
+    pub staged: bool,
+    /// Run your own checks first, and keep the reviewer off what they report
+    #[arg(long, value_name = "CMD")]
+    pub with_gate: Option<String>,
+    /// Read everything again, even what has not changed since the last review
+    #[arg(long)]
+    pub fresh: bool,
+    /// Plan and price the review, and call no model
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+pub struct Reviewed {
+    pub result: ReviewResult,
+    pub settings: ReviewSettings,
+    change: Change,
+}
+
+pub fn client() -> llm::Client {
+    llm::Client::new().with_clis(llm::Clis::from_env())
+}
+
+/// Dropping the future cancels the model calls.
+pub async fn review(
+    local: &Local,
+    scope: &Scope,
+    (config, choice): (&Config, &ModelChoice),
+    on_progress: &(dyn Fn(Progress) + Sync),
+) -> anyhow::Result<Reviewed> {
+    // Before the snapshot, since a check such as a formatter may edit files.
+    let gate = match &scope.with_gate {
+        Some(command) => Some(gate::run(command).await?),
+        None => None,
+    };
+    let mut change = local.change(scope.base.as_deref(), scope.staged).await?;
+    let paths = paths::narrow(&mut change, local.root(), &scope.paths)?;
+    let Contender { mut settings, providers } = choice.settle(config, &change.base)?;
+    settings.dry_run |= scope.dry_run;
+    let journal = Arc::new(MemoryJournal::default());
+    let meter = Meter::new(&client(), &settings, &providers, journal, Usd::ZERO)?;
+
+    // What a gate reported was kept from the reviewer, so it is carried only under the same gate.
+    let key = (local.branch(), &scope.base, scope.staged, paths, &scope.with_gate);
+    let cache = Cache::<Ledger>::new(local, "ledgers", &key);
+    let request = engine::Request {
+        change: change.clone(),
+        head: local.head(),
+        settings: &settings,
+        ledger: cache.load().filter(|_| !scope.fresh).unwrap_or_default(),
+        intent: Intent {
+            reported: gate.iter().map(gate::Ran::reported).collect(),
+            ..Intent::default()
+        },
+        // Running the command is asking, and the cost ceiling still holds.
+        lift_size_cap: true,
+        rejudge: false,
+        meter: &meter,
+        on_progress,
+    };
+    let engine::Reviewed { mut result, ledger } = engine::review(request).await;
+    result.repository = Some(local.name());
+    result.notes.extend(gate.map(|gate| gate.note()));
+    if !settings.dry_run
+        && let Err(error) = cache.save(&ledger)
+    {
+        result.notes.push(format!("The next review will read all of this again: {error:#}."));
+    }
+    Ok(Reviewed { result, settings, change })
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}

@@ -1,0 +1,78 @@
+//! Adds up saved results, by model, strategy, lens or repository.
+//!
+//! Invariant: a finding counts once in a group, though each later result of its change lists it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::PathBuf;
+
+use domain::analytics::{Facets, Grouping, Groups, Totals};
+use domain::feedback::{Feedback, Verdict};
+use domain::{FindingId, ReviewResult};
+
+use crate::{Saved, files};
+
+#[derive(Default)]
+struct Group {
+    totals: Totals,
+    /// By repository and id: whether it could stand inline, and the latest word on it.
+    findings: HashMap<(Option<String>, FindingId), (bool, Option<Feedback>)>,
+}
+
+/// Each path is a result, or a folder of them. `all` names one more group, which has everything.
+pub fn groups(paths: &[PathBuf], by: Grouping, all: Option<&str>) -> anyhow::Result<Groups> {
+    let mut results = BTreeSet::new();
+    for path in paths {
+        results.extend(files::below(path, "json")?);
+    }
+    let mut groups = BTreeMap::<String, Group>::new();
+    for path in results {
+        let Saved { result, feedback, .. } = Saved::read(&path)?;
+        let names = |reviewers| {
+            Facets::new(&result, reviewers).names(by).into_iter().chain(all.map(str::to_owned))
+        };
+        // A skip, a dry run or a wholly carried review asked no model, and says nothing of one.
+        if !result.reviewers.is_empty() {
+            for name in names(&result.reviewers) {
+                groups.entry(name).or_default().add_review(&result);
+            }
+        }
+        for finding in &result.findings {
+            for name in names(&finding.found_by) {
+                let key = (result.repository.clone(), finding.id.clone());
+                let (is_inline, latest) =
+                    groups.entry(name).or_default().findings.entry(key).or_default();
+                *is_inline |= finding.anchor.is_some();
+                let given = latest.take().into_iter().chain(feedback.get(&finding.id).cloned());
+                *latest = given.max_by_key(|given| given.at);
+            }
+        }
+    }
+    Ok(groups.into_iter().map(|(name, group)| (name, group.finish())).collect())
+}
+
+impl Group {
+    fn add_review(&mut self, result: &ReviewResult) {
+        let totals = &mut self.totals;
+        totals.reviews += 1;
+        totals.total_ms = totals.total_ms.saturating_add(result.timings.total_ms);
+        if let Some(cost) = result.usage.cost_usd {
+            totals.priced += 1;
+            totals.cost_usd = totals.cost_usd + cost;
+        }
+    }
+
+    fn finish(self) -> Totals {
+        let Self { mut totals, findings } = self;
+        for (is_inline, feedback) in findings.into_values() {
+            totals.findings += 1;
+            totals.inline += u64::from(is_inline);
+            let Some(Feedback { verdict, points, .. }) = feedback else { continue };
+            totals.accepted += u64::from(verdict == Verdict::Accepted);
+            totals.partial += u64::from(verdict == Verdict::Partial);
+            totals.rejected += u64::from(verdict == Verdict::Rejected);
+            totals.scored += u64::from(points.is_some());
+            totals.points += points.map_or(0, |points| u8::from(points).into());
+        }
+        totals
+    }
+}
