@@ -25,13 +25,15 @@ pub struct History {
 }
 
 /// What one commit did to the lines.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Edit {
     /// Its id, shortened.
     pub commit: String,
     pub message: String,
     pub removed: Vec<String>,
     pub added: Vec<String>,
+    /// How many more lines it added next to those.
+    pub added_beside: usize,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -92,9 +94,9 @@ impl Change {
             if older != Some(file) {
                 let (old, new) = (walk.text(older)?, walk.text(Some(file))?);
                 compared += old.len() + new.len();
-                let (removed, added) = trace(&old, &new, &mut lines);
-                if !(removed.is_empty() && added.is_empty()) {
-                    history.edits.push(walk.edit(version.commit, removed, added)?);
+                let edit = trace(&old, &new, &mut lines);
+                if !(edit.removed.is_empty() && edit.added.is_empty()) {
+                    history.edits.push(walk.signed(edit, version.commit)?);
                 }
             }
             let Some(parent) = parent else { return Ok(history) };
@@ -154,25 +156,26 @@ impl Walk<'_> {
         Ok(if text::is_binary(&bytes) { Vec::new() } else { bytes })
     }
 
-    fn edit(&mut self, commit: ObjectId, removed: Vec<String>, added: Vec<String>) -> Result<Edit> {
+    fn signed(&mut self, edit: Edit, commit: ObjectId) -> Result<Edit> {
         let message = self.reader.0.find_commit_iter(&commit, &mut self.buffer)?.message()?;
         let (commit, message) = (commit.to_hex_with_len(10).to_string(), text::decode(message));
-        Ok(Edit { commit, message, removed, added })
+        Ok(Edit { commit, message, ..edit })
     }
 }
 
 /// Moves `lines`, counted from 0, from `new` to `old`. Returns what was removed from among them,
 /// and which of them were added.
-fn trace(old: &[u8], new: &[u8], lines: &mut Vec<Range<u32>>) -> (Vec<String>, Vec<String>) {
+fn trace(old: &[u8], new: &[u8], lines: &mut Vec<Range<u32>>) -> Edit {
     let input = InternedInput::new(old, new);
     let diff = imara::diff_with_slider_heuristics(Algorithm::Myers, &input);
     let edits: Vec<_> = diff.hunks().collect();
     let text = |&token: &Token| text::decode_line(input.interner[token]);
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    let (mut removed, mut added, mut all_added) = (Vec::new(), Vec::new(), 0);
     for imara::Hunk { before, after } in &edits {
         if lines.iter().any(|lines| after.start < lines.end && lines.start < after.end) {
             removed
                 .extend(input.before[before.start as usize..before.end as usize].iter().map(text));
+            all_added += after.len();
             let own = after.clone().filter(|line| lines.iter().any(|lines| lines.contains(line)));
             added.extend(own.map(|line| text(&input.after[line as usize])));
         }
@@ -189,5 +192,5 @@ fn trace(old: &[u8], new: &[u8], lines: &mut Vec<Range<u32>>) -> (Vec<String>, V
     };
     lines.iter_mut().for_each(|it| *it = moved(it.start, true)..moved(it.end, false));
     lines.retain(|lines| !lines.is_empty());
-    (removed, added)
+    Edit { added_beside: all_added - added.len(), removed, added, ..Edit::default() }
 }

@@ -4,20 +4,23 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use repo::{Index, Parsed};
+use repo::{Family, Index, Parsed};
 
-use super::scope::index_of_kin;
+use super::scope::{Kin, index_of_kin, is_test};
+use super::step::Standing;
 use crate::code::Code;
 
 pub struct Library<'a> {
     pub code: &'a Code,
     index: OnceCell<Index>,
+    /// For each file of the index, its family and whether it is a test.
+    sorts: OnceCell<Vec<(Option<Family>, bool)>>,
     opened: RefCell<HashMap<String, Option<Rc<Parsed>>>>,
 }
 
 impl<'a> Library<'a> {
     pub fn new(code: &'a Code) -> Self {
-        Self { code, index: OnceCell::new(), opened: RefCell::default() }
+        Self { code, index: OnceCell::new(), sorts: OnceCell::new(), opened: RefCell::default() }
     }
 
     pub fn index(&self) -> repo::Result<&Index> {
@@ -26,6 +29,20 @@ impl<'a> Library<'a> {
         }
         let index = index_of_kin(self.code)?;
         Ok(self.index.get_or_init(|| index))
+    }
+
+    /// What each file of the index is to the one at `home`.
+    pub fn standings(&self, home: &str) -> repo::Result<Vec<Standing>> {
+        let (index, kin, is_home_a_test) = (self.index()?, Kin::of(&[home]), is_test(home));
+        let paths = || (0..index.file_count()).map(|file| index.path(file));
+        let sorts =
+            self.sorts.get_or_init(|| paths().map(|it| (Family::of(it), is_test(it))).collect());
+        let standings = paths().zip(sorts).map(|(path, &(family, is_test))| match () {
+            () if !kin.admits(family, path) => Standing::Stranger,
+            () if is_test && !is_home_a_test => Standing::Test,
+            () => Standing::Peer,
+        });
+        Ok(standings.collect())
     }
 
     pub fn close_all(&self) {

@@ -10,6 +10,7 @@
 mod definitions;
 mod leads;
 mod library;
+mod likeness;
 mod onward;
 mod place;
 mod reliance;
@@ -31,6 +32,7 @@ use self::library::Library;
 pub use self::reliance::{Definition, definition_hash};
 pub use self::scope::{index_of_code, is_test};
 use self::seed::Seed;
+use self::snippet::Snippet;
 pub use self::snippet::own_lines;
 use crate::code::Code;
 use crate::plan::Group;
@@ -39,6 +41,8 @@ use crate::plan::Group;
 const BYTES_PER_TOKEN: usize = 4;
 /// Only so many of a group's files have their names followed, those with the most to review.
 const MAX_TRAILS: usize = 24;
+/// What a changed test leads to matters less than what the code beside it does.
+const TEST_SHARE: f32 = 0.4;
 
 /// For each of a group's files and each of its hunks: the definitions that enclose the hunk, and
 /// those that its changed lines name.
@@ -93,7 +97,10 @@ fn gather(
     let mut named = HashMap::new();
     for seed in &followed {
         let found = trail::follow(library, seed, followed.len())?;
-        snippets.extend(found.snippets);
+        let is_aside = is_test(&seed.file.path) && !is_test(&followed[0].file.path);
+        let share = if is_aside { TEST_SHARE } else { 1.0 };
+        snippets
+            .extend(found.snippets.into_iter().map(|it| Snippet { worth: it.worth * share, ..it }));
         named.insert(seed.file.path.as_str(), found.named);
     }
     let relied_on = files.iter().zip(&seeds).map(|(file, seed)| match seed {

@@ -98,9 +98,13 @@ impl<'a> Kin<'a> {
         }
     }
 
+    fn includes(&self, path: &str) -> bool {
+        self.admits(Family::of(path), path)
+    }
+
     /// Data is looked for in code, and never the reverse: it is where secrets are kept.
-    pub fn includes(&self, path: &str) -> bool {
-        match Family::of(path) {
+    pub fn admits(&self, family: Option<Family>, path: &str) -> bool {
+        match family {
             Some(Family::Data) => false,
             Some(own) => self.families.iter().any(|&it| it == own || it == Family::Data),
             None => self.unknown_extensions.contains(extension(path)),

@@ -5,12 +5,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use repo::{Index, Mention, Sign, words};
+use repo::{Index, Mention, Sign, same_name, words};
 
 use super::leads::Lead;
 use super::library::Library;
 use super::onward;
-use super::scope::{Kin, file_name, folders, is_test, stem};
+use super::scope::{file_name, folders, stem};
 use super::seed::Seed;
 use super::step::{Found, Opened, Spread, Standing, Step};
 
@@ -18,6 +18,7 @@ use super::step::{Found, Opened, Spread, Standing, Step};
 const FILES: [usize; 2] = [28, 12];
 const MIN_FILES: usize = 4;
 const BYTES_A_FILE: usize = 40 << 10;
+const MAX_MENTIONS: usize = 150;
 /// How many of the first step's finds are followed further.
 const FOLLOWED: usize = 14;
 
@@ -33,14 +34,8 @@ struct Trail<'a> {
 
 /// `trails` is how many are followed for the group.
 pub fn follow(library: &Library, seed: &Seed, trails: usize) -> repo::Result<Found> {
-    let (index, home, kin) = (library.index()?, &seed.file, Kin::of(&[&seed.file.path]));
-    let is_home_a_test = is_test(&home.path);
-    let standing = (0..index.file_count()).map(|file| match index.path(file) {
-        path if !kin.includes(path) => Standing::Stranger,
-        path if !is_home_a_test && is_test(path) => Standing::Test,
-        _ => Standing::Peer,
-    });
-    let standing = standing.collect();
+    let (index, home) = (library.index()?, &seed.file);
+    let standing = library.standings(&home.path)?;
     let code = (1..=home.line_count()).filter(|&line| !home.outline.is_prose(line));
     let home_words = code.flat_map(|line| words(home.line(line))).map(|word| word.text).collect();
     let trail = Trail { library, index, seed, home_words, standing, trails };
@@ -62,7 +57,9 @@ impl<'a> Trail<'a> {
         let peers = self.standing.iter().filter(|&&it| it == Standing::Peer).count();
         let leads = leads.iter().zip(self.index.find(&names)).map(|(lead, mut mentions)| {
             mentions.retain(|mention| self.standing[mention.file] != Standing::Stranger);
-            Spread::new(lead, mentions, &self.standing, peers)
+            let mut spread = Spread::new(lead, mentions, &self.standing, peers);
+            self.thin(&mut spread.mentions, from);
+            spread
         });
         let leads: Vec<_> = leads.collect();
 
@@ -88,15 +85,26 @@ impl<'a> Trail<'a> {
         })
     }
 
+    /// Of a common name's mentions, keeps the first with each sign. The index has the nearest first.
+    fn thin(&self, mentions: &mut Vec<Mention>, from: &[&str]) {
+        let mut counts = [0; 3];
+        mentions.retain(|mention| {
+            let path = self.index.path(mention.file);
+            counts[mention.sign as usize] += 1;
+            counts[mention.sign as usize] <= MAX_MENTIONS
+                || path == self.seed.file.path
+                || from.contains(&path)
+        });
+    }
+
     /// The files that promise the most. Each lead shares its weight out among those that have it.
     fn choose(&self, leads: &[Spread], affinity: &HashMap<usize, f32>, limit: usize) -> Vec<usize> {
         let mut promise: BTreeMap<usize, f32> = BTreeMap::new();
-        for spread in leads {
+        for Spread { lead, rarity, mentions, .. } in leads {
             let as_user = |mention: &Mention| affinity[&mention.file].powi(2);
             let as_definer = |mention: &Mention| {
-                let is_named =
-                    repo::same_name(stem(self.index.path(mention.file)), &spread.lead.qualifier)
-                        || repo::same_name(stem(self.index.path(mention.file)), &spread.lead.name);
+                let own = stem(self.index.path(mention.file));
+                let is_named = same_name(own, &lead.qualifier) || same_name(own, &lead.name);
                 let sign = match mention.sign {
                     Sign::Defined => 1.0,
                     Sign::Declared => 0.4,
@@ -104,13 +112,14 @@ impl<'a> Trail<'a> {
                 };
                 sign * as_user(mention) * if is_named { 5.0 } else { 1.0 }
             };
-            let users: f32 = spread.mentions.iter().map(as_user).sum();
-            let definers: f32 = spread.mentions.iter().map(as_definer).sum();
-            for mention in &spread.mentions {
-                *promise.entry(mention.file).or_default() += spread.lead.definition.powi(2)
-                    * as_definer(mention)
-                    / (definers + 0.02)
-                    + spread.lead.uses.powi(2) * spread.rarity * as_user(mention) / users.sqrt();
+            let shares: Vec<_> = mentions.iter().map(|it| (as_definer(it), as_user(it))).collect();
+            // A little is left for a definition in no file of ours.
+            let definers = 0.02 + shares.iter().map(|share| share.0).sum::<f32>();
+            let users = shares.iter().map(|share| share.1).sum::<f32>().sqrt();
+            for (mention, (definer, user)) in mentions.iter().zip(shares) {
+                *promise.entry(mention.file).or_default() += lead.definition.powi(2) * definer
+                    / definers
+                    + lead.uses.powi(2) * rarity * user / users;
             }
         }
         let mut ranked: Vec<_> = promise.into_iter().collect();

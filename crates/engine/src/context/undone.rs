@@ -81,17 +81,21 @@ fn texts(hunks: &[Hunk], kind: LineKind) -> HashSet<&str> {
 
 /// An exact reversal counts whatever the commit calls itself. Less than that counts for a fix.
 fn is_undone(edit: &Edit, added: &HashSet<&str>, removed: &HashSet<&str>) -> bool {
-    let is_mostly = |lines: &[String], within: &HashSet<&str>, outside: &HashSet<&str>| {
-        let lines = lines.iter().map(|line| line.trim());
-        let lines: Vec<_> = lines.filter(|line| line.contains(char::is_alphanumeric)).collect();
-        let hits = lines.iter().filter(|&line| within.contains(line) && !outside.contains(line));
-        !lines.is_empty() && 2 * hits.count() >= lines.len()
-    };
-    let drops = is_mostly(&edit.added, removed, added);
-    let restores = is_mostly(&edit.removed, added, removed);
+    let is_mostly =
+        |lines: &[String], beside: usize, within: &HashSet<&str>, outside: &HashSet<&str>| {
+            let lines = lines.iter().map(|line| line.trim());
+            let lines: Vec<_> = lines.filter(|line| line.contains(char::is_alphanumeric)).collect();
+            let hits =
+                lines.iter().filter(|&line| within.contains(line) && !outside.contains(line));
+            !lines.is_empty() && 2 * hits.count() >= lines.len() + beside
+        };
+    let drops = is_mostly(&edit.added, edit.added_beside, removed, added);
+    let restores = is_mostly(&edit.removed, 0, added, removed);
     let subject = edit.message.lines().next().unwrap_or_default().to_lowercase();
     let mut words = subject.split(|c: char| !c.is_alphabetic());
     let is_fix = words.any(|word| FIX_STEMS.iter().any(|stem| word.starts_with(stem)))
         || ["fixes #", "closes #"].iter().any(|link| edit.message.to_lowercase().contains(link));
-    (drops && restores) || (is_fix && (drops || restores))
+    // To rewrite lines that a fix rewrote is only to go on with them.
+    let only_drops = drops && (edit.removed.is_empty() || added.is_empty());
+    (drops && restores) || (is_fix && (only_drops || restores))
 }

@@ -13,8 +13,11 @@ use super::nodes::{self, Class, Name};
 use super::outline::{Lines, Outline, Symbol, SymbolKind};
 use super::words::words;
 
-/// Recovering from errors can take time out of all proportion to a file's size.
-const MAX_TIME: Duration = Duration::from_secs(3);
+/// A tree takes a hundred times the memory of its text, or more. The parser reports every hundred
+/// steps, and counting those gives the same answer on a busy machine.
+const MAX_REPORTS: u32 = 8000;
+/// Recovering from errors can take time out of all proportion to those steps.
+const MAX_TIME: Duration = Duration::from_secs(10);
 pub(super) const MAX_NESTING: usize = 8;
 pub(super) const MAX_NAME_BYTES: usize = 200;
 
@@ -44,12 +47,12 @@ pub(super) fn outline(path: &str, text: &str) -> Option<Outline> {
 fn parse(path: &str, text: &str) -> Option<Tree> {
     let mut parser = Parser::new();
     parser.set_language(&Language::of(path)?.grammar()).ok()?;
-    let started = Instant::now();
-    let mut in_time = |_: &ParseState| match started.elapsed() {
-        elapsed if elapsed < MAX_TIME => ControlFlow::Continue(()),
+    let (started, mut reports) = (Instant::now(), 0..MAX_REPORTS);
+    let mut within_limits = |_: &ParseState| match reports.next() {
+        Some(_) if started.elapsed() < MAX_TIME => ControlFlow::Continue(()),
         _ => ControlFlow::Break(()),
     };
-    let options = ParseOptions::new().progress_callback(&mut in_time);
+    let options = ParseOptions::new().progress_callback(&mut within_limits);
     let mut read = |at, _| text.as_bytes().get(at..).unwrap_or_default();
     parser.parse_with_options(&mut read, None, Some(options))
 }
