@@ -26,11 +26,11 @@ jobs:
     if: >-
       github.event_name == 'pull_request'
       || github.event.comment.in_reply_to_id
-      || contains(github.event.comment.body, '/review')
+      || contains(github.event.comment.body || github.event.review.body, '/review')
       || contains(github.event.comment.body || github.event.review.body || github.event.issue.body, '@plumbline')
     # Runs on one pull request take turns, because each starts from what the last one saved.
     concurrency:
-      group: plumbline-${{ github.event.pull_request.number || github.event.issue.number }}
+      group: plumbline-${{ github.event.pull_request.number || github.event.issue.number || github.run_id }}
     steps:
       - uses: plumbline-dev/plumbline@v0.1.0
         with:

@@ -152,7 +152,8 @@ impl<'a> Visit<'a> {
             _ if !asked.is_empty() => Some(Trigger::Command),
             Cause::Rerun => Some(Trigger::Rerun),
             Cause::Queued(_) => None,
-            _ => (is_known && prepared.is_due(outcome)).then_some(Trigger::Automatic),
+            _ if !prepared.is_due(outcome) => None,
+            _ => (is_known || self.was_passed_over(prepared).await?).then_some(Trigger::Automatic),
         };
         if let Some(trigger) = trigger {
             Box::pin(self.attempt(prepared, trigger, &asked, stop)).await?;
@@ -198,6 +199,16 @@ impl<'a> Visit<'a> {
         Ok(())
     }
 
+    /// Whether the head passes on a skip that no longer holds, as for a draft that is now ready.
+    /// Such a skip leaves no summary, so its check is all that tells of it.
+    async fn was_passed_over(&self, prepared: &Prepared<'_>) -> Result<bool, Error> {
+        if self.posts.summary.is_some() || prepared.skip(Trigger::Automatic).is_some() {
+            return Ok(false);
+        }
+        let checks = self.pull.repo.checks(&prepared.pull_request.head).await;
+        Ok(self.pull.if_permitted(checks)?.is_some_and(|runs| !runs.is_empty()))
+    }
+
     /// The latest attempt, if it speaks for the pull request as it is now.
     fn current(&self, prepared: &Prepared<'_>) -> Option<&Attempt> {
         self.memory.latest.as_ref().filter(|latest| latest.speaks_for(&prepared.pull_request))
@@ -237,7 +248,8 @@ impl<'a> Visit<'a> {
         Some(Visited {
             conclusion: report.conclusion(ledger),
             report,
-            has_check: check.is_some(),
+            // An attempt that was withdrawn has closed its check and let go of it.
+            has_check: check.or(self.posts.check).is_some(),
             text,
         })
     }

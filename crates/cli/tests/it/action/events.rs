@@ -59,6 +59,35 @@ async fn a_draft_a_pause_and_the_merge_queue_each_get_their_check() {
 }
 
 #[tokio::test]
+async fn a_comment_that_displaces_the_run_for_a_ready_draft_has_it_reviewed() {
+    let job = Job::start().await;
+    job.repo.open_pull([RISKY]).comment("mallory", "/review");
+    assert_eq!((&*job.run().await.brief(), job.lines_read()), ("0 - -", 0));
+
+    let pr = job.repo.new_pull().draft().open([RISKY]);
+    assert_eq!(job.run().await.brief(), "0 skipped neutral");
+    pr.mark_ready();
+    pr.comment("mallory", "/review");
+    assert_eq!((&*job.run().await.brief(), &*conclusion(&pr)), ("0 complete failure", "failure"));
+}
+
+#[tokio::test]
+async fn a_push_during_a_review_does_not_fail_its_job() {
+    let job = Job::start().await;
+    let pr = job.repo.open_pull([RISKY]);
+    let opened = job.event();
+    job.model.hold();
+    let push = async {
+        job.model.arrived(1).await;
+        pr.push([("b.rs", "more();\n")]);
+        job.model.release();
+    };
+    let (run, ()) = tokio::join!(job.run_on(&opened), push);
+    assert_eq!((run.ran.code, &*run.outputs["outcome"]), (0, "superseded"), "{run:#?}");
+    assert!(pr.threads().is_empty());
+}
+
+#[tokio::test]
 #[ignore = "needs GitHub's example events from npm"]
 async fn it_runs_from_every_example_that_github_publishes() {
     const EVENTS: [&str; 5] = [
