@@ -138,8 +138,12 @@ impl Carry {
         let mut in_doubt = Vec::new();
         for Entry { finding, state, trace, .. } in &ledger.entries {
             let is_in_doubt = match state {
+                // The base moved or edited what it quoted, and its cause is as it was.
+                State::Fixed if trace.gone => {
+                    !trace.in_change && !self.files.contains_key(&finding.path)
+                }
                 // It was mended somewhere else, and that may be what was taken back.
-                State::Fixed => self.taken_back && !trace.gone,
+                State::Fixed => self.taken_back,
                 State::Open => !has_verifier && self.version(code, finding)? != trace.judged,
                 State::Dismissed { .. } => false,
             };

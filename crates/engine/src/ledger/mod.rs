@@ -42,7 +42,9 @@ pub fn move_findings(code: &Code, mut ledger: Ledger) -> Result<Ledger, Failure>
         match whereabouts(code, entry)? {
             Whereabouts::At(source, span) => {
                 if entry.trace.gone && entry.state == State::Fixed {
-                    (entry.state, entry.posted) = (State::Open, false);
+                    // A head that lost may have fixed it, and then its thread never said so.
+                    let thread = ledger.told.threads.get(&entry.finding.id);
+                    (entry.state, entry.posted) = (State::Open, thread.is_some_and(|it| it.open));
                 }
                 place(&mut entry.finding, &source, span);
                 let trace = Marks::of(&source, entry.finding.side).trace(span);

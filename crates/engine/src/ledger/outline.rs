@@ -17,6 +17,7 @@ pub struct Outline {
 
 pub struct Function {
     pub lines: RangeInclusive<u32>,
+    /// With its attributes.
     pub text: Digest,
 }
 
@@ -31,10 +32,11 @@ impl Outline {
                 && !is_nested
             {
                 let lines = symbol.lines.numbers();
-                functions.push(Function {
-                    text: Digest::of(lines.clone().map(|at| file.line(at))),
-                    lines,
-                });
+                let floor = functions.last().map_or(0, |last| *last.lines.end());
+                let above = (floor + 1..symbol.lines.start).rev().map(|at| file.line(at));
+                let text =
+                    Digest::of(attributes(above).chain(lines.clone().map(|at| file.line(at))));
+                functions.push(Function { text, lines });
             }
         }
         Self { functions, symbols: file.outline }
@@ -49,4 +51,11 @@ impl Outline {
     pub fn name_at(&self, line: u32) -> String {
         self.symbols.enclosing(line).map(|symbol| symbol.qualified()).unwrap_or_default()
     }
+}
+
+/// Rust's attributes and the decorators of TypeScript's methods lie outside a function's lines, and
+/// taking one away, such as a guard, leaves no changed line to read.
+fn attributes<'a>(upward: impl Iterator<Item = &'a str>) -> impl Iterator<Item = &'a str> {
+    let adjoining = upward.map(str::trim).take_while(|line| !line.is_empty());
+    adjoining.filter(|line| line.starts_with("#[") || line.starts_with('@'))
 }

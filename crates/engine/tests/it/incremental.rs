@@ -128,6 +128,29 @@ async fn a_line_that_moves_or_loses_its_neighbor_is_read_again() {
 }
 
 #[tokio::test]
+async fn a_function_that_loses_an_attribute_is_read_again() {
+    let mut pr = PullRequest::on(&[]).await;
+    let wipe = "fn wipe() {\n    db::clear();\n}\n";
+    pr.git.write("admin.rs", format!("#[require_admin]\n{wipe}"));
+    pr.review().await;
+    pr.git.write("admin.rs", wipe);
+    assert_eq!(shown(&mut pr).await, wipe);
+}
+
+#[tokio::test]
+async fn the_cause_of_a_finding_is_read_again_once_when_the_base_edits_what_it_quoted() {
+    let mut pr = PullRequest::on(&[("caller.py", "refund(None)\n")]).await;
+    pr.git.write("b.py", REFUND);
+    pr.reports(&[finding("caller.py", "refund(None)")]);
+    pr.review().await;
+
+    rebase(&pr, "caller.py", "paid = refund(None)\n");
+    pr.reports(&[finding("caller.py", "paid = refund(None)")]);
+    assert_eq!((&*shown(&mut pr).await, pr.ledger.open().count()), (REFUND, 1));
+    assert_eq!(shown(&mut pr).await, "");
+}
+
+#[tokio::test]
 async fn asking_or_a_setting_that_shapes_the_review_has_everything_read_again() {
     let mut pr = reviewed().await;
     let all = format!("{CHARGE}{REFUND}");

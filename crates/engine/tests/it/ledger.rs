@@ -81,6 +81,18 @@ async fn a_finding_is_fixed_when_its_code_goes_and_new_when_it_comes_back() {
 }
 
 #[tokio::test]
+async fn a_finding_that_comes_back_before_its_thread_was_closed_is_not_posted_again() {
+    let mut pr = with_open_finding().await;
+    let id = pr.ledger.entries[0].finding.id.clone();
+    pr.ledger.told.threads.entry(id).or_default().open = true;
+    for (text, expected) in [(SUM.replace("0..=", "0.."), "fixed"), (SUM.to_owned(), "open")] {
+        pr.git.write("src/sum.rs", text);
+        pr.review().await;
+        assert_eq!(life(&pr), [expected]);
+    }
+}
+
+#[tokio::test]
 async fn a_fixed_finding_does_not_jump_to_a_copy_of_its_line() {
     let mut pr = PullRequest::on(&[]).await;
     let text = |first| format!("fn a() {{\n{first}\none();\n}}\nfn b() {{\nrisky();\ntwo();\n}}\n");

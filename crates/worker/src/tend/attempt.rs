@@ -43,6 +43,7 @@ impl Turn<'_> {
         let journal = self.journal(Payer::Review(review.id));
         let tries = self.lease.held.tries;
         let ledger = self.state.ledger.clone();
+        let reads_as_asked = trigger > Trigger::Automatic || ledger.coverage.files.is_empty();
 
         let skip = prepared.skip(trigger).or_else(|| pull::too_many_runs(paid_runs));
         let (mut report, ledger) = if let Some(skip) = skip {
@@ -79,6 +80,10 @@ impl Turn<'_> {
             && matches!(report.result.outcome, Outcome::Complete | Outcome::Partial(_))
         {
             requests::add(&mut tx, self.state.id, &Request::Describe).await?;
+        }
+        // A `/review` that came meanwhile is answered too, unless a push's review carried hunks over.
+        if reads_as_asked && report.result.outcome == Outcome::Complete {
+            self.inbox.assign_asks(&mut tx, review.id, |one| one.accepted).await?;
         }
         review.report = Some(report);
         review.stage = Stage::Publishing;

@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use chrono::Utc;
-use domain::{Outcome, Report, Request, ReviewSettings, Sha, Sibling, Trigger};
+use domain::{Outcome, Report, Request, ReviewSettings, Sha, Sibling};
 use pull::{Posts, Publication, Published};
 use store::requests::{self, Waiting};
 use store::reviews::{self, Review, Stage};
@@ -136,18 +136,12 @@ impl Turn<'_> {
         }
     }
 
-    /// A `/review` that came while this head was being read in full is answered by that reading too.
     async fn answer_asks(&mut self, tx: &mut TenantTx) -> Result<(), Stop> {
         let Some(review) = self.latest.as_ref().filter(|review| review.stage == Stage::Publishing)
         else {
             return Ok(());
         };
-        let whole = review.outcome() == Some(&Outcome::Complete);
-        let answered = |one: &Waiting| {
-            one.review == Some(review.id)
-                || (whole && one.accepted && one.request.trigger() > Some(Trigger::Automatic))
-        };
-        self.inbox.finish_in(tx, answered).await
+        self.inbox.finish_in(tx, |one| one.review == Some(review.id)).await
     }
 
     pub(super) async fn finish(&mut self, mut tx: TenantTx) -> Result<(), Stop> {

@@ -114,7 +114,18 @@ impl<'a> Inbox<'a> {
     /// asked for waits until the attempt is published, in case it is superseded.
     pub async fn assign(&mut self, tx: &mut TenantTx, review: ReviewId) -> Result<(), Stop> {
         self.finish_in(tx, is_change).await?;
-        let asks = self.waiting.iter_mut().filter(|one| one.request.trigger().is_some());
+        self.assign_asks(tx, review, |_| true).await
+    }
+
+    /// Has an attempt answer those that `which` picks of the reviews that people asked for.
+    pub async fn assign_asks(
+        &mut self,
+        tx: &mut TenantTx,
+        review: ReviewId,
+        which: fn(&Waiting) -> bool,
+    ) -> Result<(), Stop> {
+        let is_ask = |one: &Waiting| one.request.trigger() > Some(Trigger::Automatic);
+        let asks = self.waiting.iter_mut().filter(|one| is_ask(one) && which(one));
         let ids: Vec<_> = asks
             .map(|one| {
                 one.review = Some(review);

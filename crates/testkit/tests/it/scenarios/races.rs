@@ -177,6 +177,26 @@ async fn a_command_during_a_review_is_acknowledged_at_once_and_not_paid_for_twic
 }
 
 #[tokio::test]
+async fn a_command_during_a_review_that_carries_hunks_over_gets_its_own() {
+    let world = World::start().await;
+    let pr = world.open_clean();
+    world.run_jobs().await;
+    world.model.take_requests();
+    pr.push([("NOTES.md", "One.\n")]);
+    let worker = world.start_held_review().await;
+
+    let eyes = world.github.hold_reply("POST .*/reactions$");
+    pr.comment(FakeGithub::MEMBER, "/review");
+    world.deliver().await;
+    eyes.arrived().await;
+    eyes.release();
+    world.model.release();
+    worker.await.unwrap();
+    world.run_jobs().await;
+    assert_eq!((world.audit().await, world.readings()), (vec!["complete".into(); 3], 2));
+}
+
+#[tokio::test]
 async fn two_pull_requests_on_one_commit_share_the_worse_check() {
     let world = World::start().await;
     let failing = world.open_buggy();
