@@ -45,7 +45,7 @@ impl Setups {
             let mut secret = None;
             // The repository's file can name no other provider than these.
             if settings.chooses(&key.name, &names) {
-                secret = self.opener.open(tx, key.id).await?;
+                secret = self.opener.open(tx, key.secret_id()).await?;
                 opened.insert(key.name.clone(), key.id);
                 // A key is replaced in one transaction, which may have ended since the list was read.
                 if secret.is_none() && !key.fingerprint.is_empty() {

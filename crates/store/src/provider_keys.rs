@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, Utc};
 use domain::{Failure, KeyId};
+use sha2::{Digest, Sha256};
 use sqlx::types::Json;
 
 use crate::{Result, TenantTx};
@@ -23,6 +24,15 @@ pub struct SavedKey {
     pub last_used_at: Option<DateTime<Utc>>,
     /// What failed then.
     pub last_failure: Option<Failure>,
+}
+
+impl SavedKey {
+    /// What its secret is sealed under. It covers where the key is sent, so a row that has been
+    /// pointed elsewhere has no secret.
+    pub fn secret_id(&self) -> String {
+        let address = format!("{}\0{}", self.kind, self.base_url.as_deref().unwrap_or_default());
+        format!("{}/{}", self.id, hex::encode(Sha256::digest(address)))
+    }
 }
 
 /// Ordered by name.
@@ -75,11 +85,12 @@ pub async fn add(tx: &mut TenantTx, key: &SavedKey, models: &[String]) -> Result
 }
 
 /// Deletes the sealed key too.
-pub async fn delete(tx: &mut TenantTx, id: KeyId) -> Result<()> {
-    sqlx::query!("DELETE FROM provider_keys WHERE org_id = $1 AND id = $2", tx.org_id().0, id.0)
+pub async fn delete(tx: &mut TenantTx, key: &SavedKey) -> Result<()> {
+    let (org, id) = (tx.org_id(), key.id);
+    sqlx::query!("DELETE FROM provider_keys WHERE org_id = $1 AND id = $2", org.0, id.0)
         .execute(tx.conn())
         .await?;
-    crate::secrets::delete::<crate::secrets::ProviderKey>(tx, id).await
+    crate::secrets::delete::<crate::secrets::ProviderKey>(tx, key.secret_id()).await
 }
 
 /// The same kind of result within five minutes changes no row, and so locks none.

@@ -1,6 +1,6 @@
 //! Adding, replacing and deleting a tenant's provider keys.
 //!
-//! Invariant: a key is checked and saved together with its address, and is never read back here.
+//! Invariant: a key is checked and sealed together with its address, and is never read back here.
 //! So no edit can send a saved key somewhere new.
 
 mod check;
@@ -115,7 +115,7 @@ impl Keys {
         };
         provider_keys::add(tx, &key, models).await?;
         if let Some(secret) = secret {
-            self.sealer.seal(tx, key.id, secret).await?;
+            self.sealer.seal(tx, key.secret_id(), secret).await?;
         }
         Ok(())
     }
@@ -200,7 +200,7 @@ async fn take_out(tx: &mut TenantTx, name: &str) -> Result<()> {
     layers::lock(tx).await?;
     let key = provider_keys::list(tx).await?.into_iter().find(|key| key.name == name);
     let key = key.ok_or_else(|| Error::refused("Someone has just deleted this key."))?;
-    Ok(provider_keys::delete(tx, key.id).await?)
+    Ok(provider_keys::delete(tx, &key).await?)
 }
 
 fn subject(provider: &Provider) -> String {

@@ -197,6 +197,19 @@ async fn a_key_goes_to_no_private_address_no_redirect_and_no_address_but_its_own
 }
 
 #[tokio::test]
+async fn a_key_does_not_follow_an_address_that_is_changed_in_the_database() {
+    let world = Hosted::start().await;
+    let (mut team, elsewhere) = (world.acme().await, ScriptedModel::start().await);
+    team.add_key("main", &world.model).await;
+    let url = elsewhere.url();
+    world.execute(&format!("UPDATE provider_keys SET base_url = '{url}', fingerprint = ''")).await;
+
+    team.repo.open_pull([DOUBLE_REFUND]);
+    world.run_jobs().await;
+    assert!(!elsewhere.requests()[0].headers.contains_key("authorization"));
+}
+
+#[tokio::test]
 async fn a_revoked_key_is_said_in_three_places_mailed_once_and_shown_nowhere() {
     // A scoped subscriber misses the call sites that another test's thread reaches first.
     let (log, this_test) =
