@@ -13,6 +13,7 @@ impl ReviewResult {
         let had_code = self.usage.calls > 0 || !self.findings.is_empty();
         let undetailed = |dropped| Dropped { detail: String::new(), ..dropped };
         Self {
+            repository: self.repository,
             tier: self.tier,
             findings: self.findings,
             dropped: self.dropped.into_iter().map(undetailed).collect(),

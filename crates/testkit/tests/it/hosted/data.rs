@@ -80,6 +80,8 @@ async fn code_expires_from_every_table_but_an_open_pull_request_keeps_its_findin
     for words in QUOTES {
         assert_eq!(holding(&world, words).await, [""; 0], "{words}");
     }
+    let named = "SELECT report -> 'result' ->> 'repository' FROM reviews ORDER BY id LIMIT 1";
+    assert_eq!(world.query(named).await, ["acme/shop"]);
 
     pull.reopen();
     pull.push([("README.md", "Refunds take two days.\n")]);
