@@ -120,6 +120,8 @@ services:
     command: [worker, --listen, "0.0.0.0:8080"]
     scale: ${WORKERS:-1}
     stop_grace_period: 2m
+    # Its mirrors must go when it does. A volume would outlast it, with code that nobody sweeps.
+    read_only: false
     environment:
       <<: [*environment, *mail]
       PLUMBLINE_DATABASE_URL_FILE: /secrets/worker/database_url
@@ -130,8 +132,6 @@ services:
       - *config
       - master-key:/secrets/master:ro
       - worker-secrets:/secrets/worker:ro
-      # Unnamed, so that each worker has mirrors of its own.
-      - /var/lib/plumbline
 
   caddy:
     image: caddy:2.11

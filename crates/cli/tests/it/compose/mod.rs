@@ -93,6 +93,8 @@ async fn with_a_domain_only_the_proxy_is_public_and_each_role_has_only_its_secre
     assert_eq!(secrets("ingest"), ["hook", "ingest-secrets"]);
     assert_eq!(secrets("web"), ["stripe", "master-key", "web-secrets"]);
     assert_eq!(secrets("worker"), ["smtp", "stripe", "master-key", "worker-secrets"]);
+    let keeps_mirrors = services["worker"].volumes.iter().any(|it| it.source.is_none());
+    assert!(!keeps_mirrors, "an unnamed volume outlasts its worker, with code in it");
 }
 
 #[tokio::test]
