@@ -21,6 +21,7 @@ pub mod suite;
 mod trial;
 
 pub use case::{Case, Opened};
+pub use matching::says;
 pub use noise::{Difference, Estimate};
 pub use purse::Purse;
 pub use runner::{Contender, Runner};

@@ -26,7 +26,16 @@ fn describes(finding: &Finding, defect: &Defect) -> bool {
     is_there
         && defect.category.is_none_or(|category| category.family() == finding.category.family())
         && (defect.keywords.is_empty()
-            || defect.keywords.iter().any(|keyword| words().contains(&keyword.to_lowercase())))
+            || defect.keywords.iter().any(|keyword| says(&words(), &keyword.to_lowercase())))
+}
+
+/// A keyword may be a stem, so it has only to start a word: "hangs" says "hang", and "change"
+/// does not.
+pub fn says(text: &str, keyword: &str) -> bool {
+    let is_letter = |c: char| c.is_ascii_alphanumeric();
+    let starts_a_word =
+        |at: usize| !(keyword.starts_with(is_letter) && text[..at].ends_with(is_letter));
+    text.match_indices(keyword).any(|(at, _)| starts_a_word(at))
 }
 
 /// For each defect, its finding in a largest set of `possible` pairs that share nothing.
@@ -68,6 +77,12 @@ fn claim(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_keyword_inside_another_word_is_not_said() {
+        assert!(says("this change hangs", "hang") && says("a../b", "../"));
+        assert!(!says("this change is risky", "hang") && !says("up to 100%", "0%"));
+    }
 
     #[test]
     fn one_finding_catches_one_defect() {

@@ -121,6 +121,6 @@ impl Runner<'_> {
     }
 
     fn meter(&self, Contender { settings, providers }: &Contender) -> Result<Meter, Failure> {
-        Meter::new(self.client, settings, providers, self.purse.clone(), Usd::ZERO)
+        Meter::new(self.client, settings, providers, Arc::new(self.purse.draw()), Usd::ZERO)
     }
 }

@@ -10,7 +10,7 @@ use domain::{FindingId, Outcome, ReviewResult, Sha};
 use github::{BotPost, Person, RepoName};
 use serde::{Deserialize, Serialize};
 
-use crate::text::marker;
+use crate::text::{marker, notice};
 
 const OPENING: &str = "<!-- plumbline:status ";
 const CLOSING: &str = " -->";
@@ -21,7 +21,7 @@ const MAX_IDS: usize = 200;
 pub struct Status {
     pub number: u64,
     pub head: Sha,
-    /// Whether it is the head that was reviewed.
+    /// Whether every reviewer has finished with this head.
     pub is_current: bool,
     pub outcome: String,
     pub tier: Option<Tier>,
@@ -67,10 +67,21 @@ impl Status {
     ) -> github::Result<Option<Self>> {
         let (head, posts) =
             tokio::try_join!(person.head(repo, number), person.bot_posts(repo, number))?;
-        let (verdicts, summaries): (Vec<_>, Vec<_>) =
-            posts.iter().filter_map(|post| Some((verdict_in(post)?, visible(post)))).unzip();
+        Ok(Self::of(number, head, &posts))
+    }
+
+    fn of(number: u64, head: Sha, posts: &[BotPost]) -> Option<Self> {
+        let summaries: Vec<_> = posts.iter().filter(|it| marker::is_summary(&it.body)).collect();
+        // While a review runs, a notice stands above the last verdict.
+        let below_notice = |post: &BotPost| notice::without(&post.body, &head);
+        let is_running = summaries.iter().any(|post| below_notice(post).is_some());
+        let verdict = |it: &&BotPost| verdict_in(below_notice(it).as_ref().unwrap_or(&it.body));
+        let verdicts: Vec<_> = summaries.iter().filter_map(verdict).collect();
+        let have_all_spoken = verdicts.len() == summaries.len();
+        let is_current =
+            have_all_spoken && !is_running && verdicts.iter().all(|it| it.head == head);
         let is_whole = |verdict: &&Verdict| verdict.outcome == Outcome::Complete.name();
-        let Some(worst) = verdicts.iter().min_by_key(is_whole) else { return Ok(None) };
+        let worst = verdicts.iter().min_by_key(is_whole)?;
         let tiers: Option<Vec<_>> = verdicts.iter().map(|verdict| verdict.tier).collect();
         let finding = |id: &FindingId| {
             let post =
@@ -78,20 +89,20 @@ impl Status {
             let (path, line) = post.map(|post| (post.path.clone(), post.line)).unwrap_or_default();
             OpenFinding { id: id.clone(), path, line, text: post.map(visible) }
         };
-        Ok(Some(Self {
+        Some(Self {
             number,
-            is_current: verdicts.iter().all(|verdict| verdict.head == head),
+            is_current,
             head,
             outcome: worst.outcome.clone(),
-            tier: tiers.and_then(|tiers| tiers.into_iter().max()),
+            tier: tiers.filter(|_| have_all_spoken).and_then(|tiers| tiers.into_iter().max()),
             findings: verdicts.iter().flat_map(|verdict| &verdict.open).map(finding).collect(),
-            summary: summaries.join("\n\n"),
-        }))
+            summary: Vec::from_iter(summaries.into_iter().map(visible)).join("\n\n"),
+        })
     }
 }
 
-fn verdict_in(post: &BotPost) -> Option<Verdict> {
-    let mut markers = post.body.lines().take_while(|line| line.starts_with(marker::OPENING));
+fn verdict_in(summary: &str) -> Option<Verdict> {
+    let mut markers = summary.lines().take_while(|line| line.starts_with(marker::OPENING));
     serde_json::from_str(
         markers.find_map(|line| line.strip_prefix(OPENING))?.strip_suffix(CLOSING)?,
     )
@@ -101,4 +112,29 @@ fn verdict_in(post: &BotPost) -> Option<Verdict> {
 fn visible(post: &BotPost) -> String {
     let lines = post.body.lines().filter(|line| !line.starts_with(marker::OPENING));
     lines.collect::<Vec<_>>().join("\n")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_review_that_is_running_is_waited_for_and_its_last_verdict_stands() {
+        let head: Sha = "a".repeat(40).parse().unwrap();
+        let summary = |tier| {
+            let outcome = Outcome::Complete.name().to_owned();
+            let verdict = Verdict { head: head.clone(), outcome, tier: Some(tier), open: vec![] };
+            format!("{}\n{OPENING}{}{CLOSING}\nText", marker::SUMMARY, serde_json::json!(verdict))
+        };
+        for (second, expected) in [
+            (summary(Tier::B), (true, Some(Tier::B))),
+            (notice::over(&summary(Tier::B), "Reading"), (false, Some(Tier::B))),
+            (notice::over("", "Reading"), (false, None)),
+        ] {
+            let post = |body| BotPost { body, path: None, line: None };
+            let status =
+                Status::of(1, head.clone(), &[summary(Tier::S), second].map(post)).unwrap();
+            assert_eq!((status.is_current, status.tier), expected);
+        }
+    }
 }

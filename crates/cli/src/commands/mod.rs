@@ -136,7 +136,9 @@ impl Arguments {
             Command::Review(arguments) => until_stopped(review::run(&own()?, arguments)).await,
             Command::Init(arguments) => init::run(arguments).await,
             Command::Mcp(model) => until_stopped(mcp::run(own()?, model)).await,
-            Command::AgentHook(model) => until_stopped(agent_hook::run(path, model)).await,
+            Command::AgentHook(model) => {
+                until_stopped(agent_hook::run(path, model)).await.map(|_| ExitCode::SUCCESS)
+            }
             Command::Eval(arguments) => until_stopped(measure::eval::run(&own()?, arguments)).await,
             Command::Backtest(arguments) => {
                 until_stopped(measure::backtest::run(&own()?, arguments)).await

@@ -10,10 +10,10 @@ mod pull_request;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use domain::{Intent, Ledger, Progress, ReviewResult, ReviewSettings, Usd};
+use domain::{Entry, Intent, Ledger, Progress, ReviewResult, ReviewSettings, Sha, Usd};
 use eval::Contender;
 use llm::{MemoryJournal, Meter};
-use repo::{Change, Local};
+use repo::{Blob, Change, Local, Tree};
 
 pub use self::cache::Cache;
 pub use self::model_choice::ModelChoice;
@@ -72,12 +72,13 @@ pub async fn review(
 
     // What a gate reported was kept from the reviewer, so it is carried only under the same gate.
     let key = (local.branch(), &scope.base, scope.staged, paths, &scope.with_gate);
-    let cache = Cache::<Ledger>::new(local, "ledgers", &key);
+    let cache = Cache::<(Sha, Ledger)>::new(local, "ledgers", &key);
+    let earlier = cache.load().filter(|_| !scope.fresh);
     let request = engine::Request {
         change: change.clone(),
         head: local.head(),
         settings: &settings,
-        ledger: cache.load().filter(|_| !scope.fresh).unwrap_or_default(),
+        ledger: earlier.map(|earlier| onto(&change.merge_base, earlier)).unwrap_or_default(),
         intent: Intent {
             reported: gate.iter().map(gate::Ran::reported).collect(),
             ..Intent::default()
@@ -92,11 +93,23 @@ pub async fn review(
     result.repository = Some(local.name());
     result.notes.extend(gate.map(|gate| gate.note()));
     if !settings.dry_run
-        && let Err(error) = cache.save(&ledger)
+        && let Err(error) = cache.save(&(change.merge_base.sha(), ledger))
     {
         result.notes.push(format!("The next review will read all of this again: {error:#}."));
     }
     Ok(Reviewed { result, settings, change })
+}
+
+/// A finding on code that has since joined the base is no longer this change's, and there is no
+/// way to dismiss it here. It is forgotten, so what brought it to light is read again.
+fn onto(merge_base: &Tree, (before, mut ledger): (Sha, Ledger)) -> Ledger {
+    if before != merge_base.sha() {
+        ledger.entries.retain(|Entry { finding, .. }| match merge_base.read(&finding.path) {
+            Ok(Some(Blob::Text(text))) => !finding.evidence.lines().all(|it| text.contains(it)),
+            _ => true,
+        });
+    }
+    ledger
 }
 
 fn variable(name: &str) -> Option<String> {

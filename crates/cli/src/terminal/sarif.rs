@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use domain::{Finding, Outcome, ReviewResult, Severity, Side};
+use domain::{Finding, Outcome, ReviewResult, Severity, Side, SkipKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -14,7 +14,10 @@ const NOT_IN_A_PATH: &AsciiSet =
 pub fn log(result: &ReviewResult) -> Value {
     let rules: BTreeSet<_> = result.findings.iter().map(|it| it.category.to_string()).collect();
     let rule = |id| json!({ "id": id, "shortDescription": { "text": format!("A {id} finding") } });
-    let is_whole = matches!(result.outcome, Outcome::Complete | Outcome::Skipped(_));
+    let has_nothing_to_read = [SkipKind::NoChanges, SkipKind::AllPathsExcluded]
+        .into_iter()
+        .any(|kind| result.outcome.is_skipped_for(kind));
+    let is_whole = result.outcome == Outcome::Complete || has_nothing_to_read;
     let level = if is_whole { "note" } else { "error" };
     let said = result.outcome.message().map(str::to_owned).into_iter().chain(result.remarks());
     let said = said.map(|text| json!({ "level": level, "message": { "text": text } }));

@@ -196,6 +196,20 @@ async fn an_unchanged_change_costs_nothing_the_second_time_and_keeps_its_finding
 }
 
 #[tokio::test]
+async fn a_finding_that_was_committed_anyway_does_not_block_the_next_commit() {
+    let desk = Desk::new().await;
+    desk.add_bug();
+    let uncommitted = ["--base", "HEAD", "--json"];
+    assert_eq!(run(&mut desk.review(&uncommitted)).await.code, 1);
+    desk.repo.commit("It is meant");
+
+    desk.repo.write("src/sum.rs", "fn sum() {\n    for i in 0..=n {}\n}\n\nfn other() {}\n");
+    desk.model.push(ModelReply::call("report_findings", json!({ "summary": "", "findings": [] })));
+    let ran = run(&mut desk.review(&uncommitted)).await;
+    assert_eq!((ran.code, &ran.json()["findings"]), (0, &json!([])));
+}
+
+#[tokio::test]
 async fn paths_narrow_the_change_whether_typed_from_here_or_from_the_root() {
     let desk = Desk::new().await;
     desk.add_bug();
@@ -224,6 +238,26 @@ async fn a_secret_that_moved_outside_the_paths_stays_out_of_the_models_reach() {
     run(&mut desk.review(&["sum.rs"])).await;
     let told = desk.model.requests()[1].tool_results().concat();
     assert!(told.contains("credentials") && !told.contains("swordfish"), "{told}");
+}
+
+#[tokio::test]
+async fn a_key_in_the_work_tree_is_not_sent_whatever_it_is_called() {
+    let desk = Desk::new().await;
+    let block =
+        |data: &str| format!("-----BEGIN {0}-----\n{data}\n-----END {0}-----\n", "PRIVATE KEY");
+    let key = block(&"Unseen00".repeat(8));
+    desk.add_bug();
+    desk.repo
+        .write("deploy", &key)
+        .write("shop-1f.json", json!({ "private_key": key }).to_string());
+    desk.repo.write(".env_local", "WORD=Unseen00\n").write("guide.md", block("..."));
+    desk.model.push(ModelReply::call("read_file", json!({ "path": "deploy" })));
+    let result = run(&mut desk.review(&["--json"])).await.json();
+
+    let files = result["files"].as_array().unwrap().iter();
+    let aside = files.filter(|file| file["status"] == "set-aside").map(|file| &file["path"]);
+    assert_eq!(json!(Vec::from_iter(aside)), json!([".env_local", "deploy", "shop-1f.json"]));
+    assert!(desk.model.requests().iter().all(|it| !it.body.to_string().contains("Unseen00")));
 }
 
 #[tokio::test]

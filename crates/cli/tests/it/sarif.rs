@@ -31,6 +31,16 @@ async fn findings_have_their_places_and_a_failed_review_is_no_clean_run() {
 }
 
 #[tokio::test]
+async fn a_skip_is_a_clean_run_only_when_there_is_nothing_to_read() {
+    let desk = Desk::new().await;
+    let empty = run(&mut desk.review(&["--sarif"])).await.json();
+    desk.add_bug();
+    let unread = run(&mut desk.review(&["--sarif", "--dry-run"])).await.json();
+    let succeeded = |log: Value| log["runs"][0]["invocations"][0]["executionSuccessful"].clone();
+    assert_eq!([empty, unread].map(succeeded), [true, false]);
+}
+
+#[tokio::test]
 #[ignore = "needs the SARIF schema from npm"]
 async fn logs_fit_the_published_schema() {
     let path =

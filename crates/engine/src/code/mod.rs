@@ -3,9 +3,10 @@
 //! Invariant: the plan, the tools and the anchors all ask [`Code::barred`], so a file that must
 //! not reach a model reaches it by no path.
 
+mod keys;
 mod source;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use domain::ReviewSettings;
@@ -21,10 +22,13 @@ static CREDENTIALS: LazyLock<FileNames> = LazyLock::new(|| {
          id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd \
          .git-credentials .dockercfg credentials credentials.json credentials.toml kubeconfig \
          secrets.json secrets.toml secrets.yaml secrets.yml service-account*.json *.tfstate \
-         *.tfstate.backup !*.example !*.sample !*.template !*.dist !example.env !sample.env \
-         !*.{cjs,js,mjs,py,rb,ts}",
+         *.tfstate.backup .env-* .env_* .env~ .dev.vars client_secret*.json \
+         !*.example !*.sample !*.template !*.dist !example.env !sample.env \
+         !.env?{example,sample,template} !*.{cjs,js,mjs,py,rb,ts}",
     )
 });
+
+const SECRET: &str = "may hold credentials";
 
 pub struct Code {
     pub change: Change,
@@ -32,6 +36,7 @@ pub struct Code {
     exclude: PathGlobs,
     /// Both names of each renamed file that is private under one of them, with the reason.
     private_renames: HashMap<String, &'static str>,
+    keys: HashSet<String>,
     sources: Mutex<HashMap<String, Option<Arc<Source>>>>,
 }
 
@@ -46,14 +51,15 @@ impl Code {
                 private_renames.extend([(old.clone(), why), (file.path.clone(), why)]);
             }
         }
-        let include = settings.path_include.clone();
-        Self { change, include, exclude, private_renames, sources: Mutex::default() }
+        let (include, keys) = (settings.path_include.clone(), keys::lying_in(&change));
+        Self { change, include, exclude, private_renames, keys, sources: Mutex::default() }
     }
 
     /// Why no model may see this file, if none may.
     pub fn barred(&self, path: &str) -> Option<&'static str> {
         private(&self.exclude, path)
             .or_else(|| self.private_renames.get(path).copied())
+            .or(self.keys.contains(path).then_some(SECRET))
             .or((!self.is_included(path)).then_some("outside path_include"))
     }
 
@@ -103,7 +109,7 @@ fn private(exclude: &PathGlobs, path: &str) -> Option<&'static str> {
     } else {
         // GitHub runs a workflow whatever it is called, so `secrets.yml` must not hide one.
         let is_workflow = path.starts_with(".github/workflows/");
-        (CREDENTIALS.matches(path) && !is_workflow).then_some("may hold credentials")
+        (CREDENTIALS.matches(path) && !is_workflow).then_some(SECRET)
     }
 }
 

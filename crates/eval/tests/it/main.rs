@@ -33,7 +33,11 @@ async fn each_defect_is_in_its_diff_and_its_own_description_would_match_it() {
             assert!(place.side == Side::New && is_shown, "{}", case.id);
 
             let words = defect.description.to_lowercase();
-            assert!(defect.keywords.iter().any(|keyword| words.contains(keyword)), "{}", case.id);
+            assert!(
+                defect.keywords.iter().any(|keyword| eval::says(&words, keyword)),
+                "{}",
+                case.id
+            );
         }
     }
 }
