@@ -125,8 +125,8 @@ impl History {
         let at = self.random.random_range(0..self.modules.len());
         let which = self.random.random_range(0..self.modules[at].functions.len());
         let path = format!("shop/moved_{}.py", self.next());
-        let Function { base, head, past } = &self.modules[at].functions[which];
-        let (is_untouched, head, past) = (base == head, head.clone(), past.clone());
+        let Function { head, past, .. } = &self.modules[at].functions[which];
+        let (head, past) = (head.clone(), past.clone());
         match step {
             Step::Edit if !head.is_empty() => {
                 let edited = self.edited(head, at > 0);
@@ -139,11 +139,9 @@ impl History {
             },
             Step::Rename => self.modules[at.max(1)].path = path,
             Step::Squash => {}
-            Step::Rebase if is_untouched && !head.is_empty() => {
-                let mut lines = head;
-                lines[1] = self.statement();
-                let function = &mut self.modules[at].functions[which];
-                *function = Function { base: lines.clone(), head: lines, past: Vec::new() };
+            Step::Rebase if self.random.random_ratio(3, 4) => {
+                let line = self.statement();
+                self.modules[at].functions[which].edit_on_the_base(line);
             }
             Step::Rebase => {
                 let module = &mut self.modules[at];
@@ -209,6 +207,14 @@ impl Module {
 impl Function {
     fn set(&mut self, lines: Vec<String>) {
         self.past.push(std::mem::replace(&mut self.head, lines));
+    }
+
+    /// Replaces a statement that the branch has left alone, if there is one.
+    fn edit_on_the_base(&mut self, line: String) {
+        let is_shared = |it: &&String| it.contains(" = ") && self.head.contains(it);
+        let Some(old) = self.base.iter().find(is_shared).cloned() else { return };
+        let versions = [&mut self.base, &mut self.head].into_iter().chain(&mut self.past);
+        versions.flatten().filter(|it| **it == old).for_each(|it| it.clone_from(&line));
     }
 
     fn changed(&self) -> Vec<String> {

@@ -97,14 +97,14 @@ struct Watch {
     read: BTreeSet<Form>,
     /// The change of the head before, if its review was published whole.
     settled: Option<BTreeSet<Form>>,
-    /// Faults that have been posted, and have been in every head since.
+    /// Faults that have been posted, and have been in every head since that left a ledger.
     posted: BTreeSet<String>,
     free_heads: u64,
 }
 
 impl Watch {
     async fn attempt(&mut self, pr: &mut PullRequest, head: &Head) {
-        self.posted.retain(|fault| head.faults.contains(fault));
+        self.posted.retain(|fault| head.faults.contains(fault) || head.fate == Fate::Crashed);
         let settled = self.settled.take().filter(|_| head.fate != Fate::Asked);
         if head.fate == Fate::Skipped {
             pr.ledger =

@@ -2,17 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use testkit::Hold;
 use testkit::history::{self, History, Step};
 
 use crate::world::{Seen, World};
 
 const STEPS: usize = 6;
-/// A worker is killed just before one of these is done, or just after.
-const CALLS: [&str; 6] = [
+const REVIEW: &str = "POST .*/reviews$";
+const OTHER_CALLS: [&str; 4] = [
     "GET .*/pulls/\\d+$",
     "POST .*/check-runs$",
-    "POST .*/reviews$",
-    "POST .*/reviews$",
     "(POST|PATCH) .*/issues/",
     "PATCH .*/check-runs/",
 ];
@@ -22,21 +21,19 @@ async fn through_crashes_no_finding_is_posted_twice_and_none_is_lost() {
     let world = World::start().await;
     world.model.respond_with(history::review);
     let seeds = std::env::var("SEEDS").map_or(3, |seeds| seeds.parse().expect("a number"));
-    let mut kills = 0;
+    let mut kills = Kills::default();
     for seed in 0..seeds {
-        kills += live_through(&world, seed).await;
+        live_through(&world, seed, &mut kills).await;
     }
-    assert!(kills >= seeds, "too few workers were killed to show anything");
+    assert!(kills.at_a_review >= 2, "no workers died both before and after posting a finding");
 }
 
-/// Returns how many workers were killed.
-async fn live_through(world: &World, seed: u64) -> u64 {
+async fn live_through(world: &World, seed: u64, kills: &mut Kills) {
     let mut history = History::new(seed);
     let repo = world.github.create_repo(&format!("acme/shop{seed}"), history.base());
     let pr = repo.open_pull(history::edits(&history.base(), &history.head()));
     // How often each fault has come into the change, and so may be posted.
     let (mut arrivals, mut present) = (BTreeMap::<String, usize>::new(), BTreeSet::new());
-    let mut kills = 0;
     for index in 0..=STEPS {
         let (base, head) = (history.base(), history.head());
         match (index > 0).then(|| history.step()) {
@@ -51,33 +48,51 @@ async fn live_through(world: &World, seed: u64) -> u64 {
         }
         let faults = history.faults();
         faults.difference(&present).for_each(|new| *arrivals.entry(new.clone()).or_default() += 1);
+        // Most can go wrong around the posting of a finding, so its first try always dies there:
+        // by turns just before, with a push to follow, and just after.
+        let (call, after, is_overtaken) = match faults.is_subset(&present) {
+            true => (
+                history.pick(&OTHER_CALLS),
+                history.pick(&[false, true]),
+                history.pick(&[false, true]),
+            ),
+            false => (REVIEW, kills.at_a_review % 2 == 1, kills.at_a_review % 4 < 3),
+        };
         present = faults;
-
-        kills +=
-            u64::from(kill_at(world, history.pick(&CALLS), history.pick(&[false, true])).await);
-        // Or else the next push lands before any worker has picked up the pieces.
-        if index == STEPS || history.pick(&[false, true]) {
-            world.run_later().await;
-            let (posted, place) = (pr.findings(), format!("seed {seed}, head {index}"));
-            for (fault, arrivals) in &arrivals {
-                let times = posted.iter().filter(|it| it.ends_with(&format!(" {fault}"))).count();
-                let least = usize::from(present.contains(fault));
-                assert!((least..=*arrivals).contains(&times), "{place}: {fault} in {posted:#?}");
-            }
-            assert_eq!(pr.conclusion() == "failure", !present.is_empty(), "{place}");
+        kills.kill_at(world, call, after).await;
+        if is_overtaken && index < STEPS {
+            continue;
         }
+
+        world.run_later().await;
+        let (posted, place) = (pr.findings(), format!("seed {seed}, head {index}"));
+        for (fault, arrivals) in &arrivals {
+            let times = posted.iter().filter(|it| it.ends_with(&format!(" {fault}"))).count();
+            let least = usize::from(present.contains(fault));
+            assert!((least..=*arrivals).contains(&times), "{place}: {fault} in {posted:#?}");
+        }
+        assert_eq!(pr.conclusion() == "failure", !present.is_empty(), "{place}");
     }
-    kills
 }
 
-/// Returns whether the worker came to that call.
-async fn kill_at(world: &World, call: &str, after: bool) -> bool {
-    world.later().await;
-    let hold = if after { world.github.hold_reply(call) } else { world.github.hold(call) };
-    let mut worker = world.start_worker().await;
-    tokio::select! {
-        done = &mut worker => return done.map(|()| false).unwrap(),
-        () = hold.arrived() => worker.abort(),
+#[derive(Default)]
+struct Kills {
+    at_a_review: usize,
+    /// Kept, so that a call which its worker died before is never done.
+    holds: Vec<Hold>,
+}
+
+impl Kills {
+    /// Starts a worker, and kills it if it comes to this call.
+    async fn kill_at(&mut self, world: &World, call: &str, after: bool) {
+        world.later().await;
+        let hold = if after { world.github.hold_reply(call) } else { world.github.hold(call) };
+        let mut worker = world.start_worker().await;
+        tokio::select! {
+            done = &mut worker => return done.unwrap(),
+            () = hold.arrived() => worker.abort(),
+        }
+        self.at_a_review += usize::from(worker.await.is_err() && call == REVIEW);
+        self.holds.push(hold);
     }
-    worker.await.is_err()
 }
