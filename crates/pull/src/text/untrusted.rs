@@ -21,7 +21,10 @@ pub fn prose(text: &str) -> String {
 pub fn line(text: &str) -> String {
     let words: Vec<_> = text.split_whitespace().collect();
     // The leading character keeps the words from opening a block.
-    render(&format!(".{}", printable(&words.join(" "))))[1..].to_owned()
+    let line = render(&format!(".{}", printable(&words.join(" "))));
+    let line = line[1..].trim_start();
+    // It may be put at the start of a line, where that would be a command.
+    if line.starts_with('/') { format!("\\{line}") } else { line.to_owned() }
 }
 
 /// A code span, for a path or a name.
@@ -178,6 +181,11 @@ mod tests {
         let text = "`total` reads items_left, then panics (see a.rs:3).\n\n```rust\n0..n\n```";
         assert_eq!(prose(text), text);
         assert_eq!(prose("Vec<u8> and __init__"), r"Vec\<u8\> and \_\_init\_\_");
+    }
+
+    #[test]
+    fn a_line_that_stands_alone_is_no_command() {
+        assert_eq!([line("/approve"), line("\0 /approve")], [r"\/approve"; 2]);
     }
 
     #[test]
