@@ -1,5 +1,6 @@
 //! The bare git repository behind a hosted one.
 
+use std::collections::HashMap;
 use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
@@ -7,6 +8,7 @@ use std::process::{Command, Stdio};
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use domain::Sha;
+use parking_lot::Mutex;
 
 use crate::git::GitRepo;
 
@@ -53,12 +55,18 @@ pub struct Hunk {
 pub struct Bare {
     repo: GitRepo,
     commits: AtomicU32,
+    /// Of commits made here. While git is asked, all other requests wait, and this spares most asks.
+    parents: Mutex<HashMap<Sha, Sha>>,
 }
 
 impl Bare {
     pub fn init() -> Self {
         let args = ["init", "--quiet", "--bare", "--template=", "--initial-branch=main"];
-        Self { repo: GitRepo::made_by(&args), commits: AtomicU32::new(0) }
+        Self {
+            repo: GitRepo::made_by(&args),
+            commits: AtomicU32::new(0),
+            parents: Mutex::default(),
+        }
     }
 
     pub fn path(&self) -> &Path {
@@ -84,7 +92,10 @@ impl Bare {
         script.extend(b"\nget-mark :1\n");
         let printed =
             feed(self.repo.command().args(["fast-import", "--quiet", "--force"]), &script);
-        String::from_utf8_lossy(&printed).trim().parse().expect("git made the commit")
+        let commit: Sha =
+            String::from_utf8_lossy(&printed).trim().parse().expect("git made the commit");
+        self.parents.lock().extend(parent.map(|parent| (commit.clone(), parent.clone())));
+        commit
     }
 
     /// `base` with these files, each given as its mode, path and content.
@@ -128,15 +139,22 @@ impl Bare {
     }
 
     pub fn has(&self, commit: &Sha) -> bool {
-        self.ask(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_some()
+        let is_made_here = self.parents.lock().contains_key(commit);
+        is_made_here || self.ask(&["cat-file", "-e", &format!("{commit}^{{commit}}")]).is_some()
     }
 
     pub fn merge_base(&self, one: &Sha, other: &Sha) -> Option<Sha> {
+        if self.is_parent(one, other) {
+            return Some(one.clone());
+        }
         self.ask(&["merge-base", one.as_str(), other.as_str()])?.trim().parse().ok()
     }
 
     /// The commits that only `base` has, and those that only `head` has, oldest first.
     pub fn divergence(&self, base: &Sha, head: &Sha) -> (Vec<String>, Vec<String>) {
+        if self.is_parent(base, head) {
+            return (Vec::new(), vec![head.to_string()]);
+        }
         let range = format!("{base}...{head}");
         let listed = self.repo.git(&["rev-list", "--reverse", "--left-right", &range]);
         let side = |mark| {
@@ -167,6 +185,10 @@ impl Bare {
         git.args(["-c", "uploadpack.allowFilter=true", "-c", "uploadpack.allowAnySHA1InWant=true"]);
         git.arg("http-backend").envs(variables.iter().copied());
         feed(git.env("GIT_PROJECT_ROOT", self.path()).env("GIT_HTTP_EXPORT_ALL", "1"), body)
+    }
+
+    fn is_parent(&self, parent: &Sha, child: &Sha) -> bool {
+        self.parents.lock().get(child) == Some(parent)
     }
 
     fn ask(&self, args: &[&str]) -> Option<String> {

@@ -84,6 +84,8 @@ impl<'a> Case<'a> {
         for check in self.checks.clone() {
             self.expect(check.conclusion.is_some(), Flaw::Open, check.head.short());
         }
+        let is_under_way = self.summaries.iter().any(|one| one.body.contains("plumbline:progress"));
+        self.expect(!is_under_way, Flaw::Open, "the summary still shows progress");
     }
 
     /// A push can always land between a look and a write. So a review or a check's verdict is stale

@@ -28,7 +28,10 @@ async fn the_judge_passes_a_right_result_and_finds_each_kind_of_flaw() {
 
     client.pull(1).await.unwrap();
     client.update_check(run, &passed).await.unwrap();
-    client.create_comment(1, head.short()).await.unwrap();
+    let notice = format!("<!-- plumbline:progress --> {}", head.short());
+    let summary = client.create_comment(1, &notice).await.unwrap();
+    assert_eq!(flaws(&story), [Flaw::Open]);
+    client.update_comment(summary, head.short()).await.unwrap();
     assert_eq!(flaws(&story), []);
 
     story.asked_at = Some(story.log(&github).len());
