@@ -72,6 +72,9 @@ fn split(comment: &str) -> Option<(&str, &str)> {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
     use super::*;
 
     fn seal(secret: &str, repository: i64, number: u64, job: &str) -> Seal {
@@ -97,5 +100,26 @@ mod tests {
             (ours.open::<String>(&swapped), peek(&swapped)),
             (None, Some("forged".to_owned()))
         );
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 300, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default()
+        })]
+
+        #[test]
+        fn no_text_before_a_line_hides_it_and_no_edit_makes_it_say_something_else(
+            text in "(\n|<!-- plumbline:ledger | -->| |AAAA|é){0,8}",
+            at in any::<prop::sample::Index>(),
+            edit in "[A-Za-z0-9+/= é\n-]{0,2}",
+        ) {
+            let ours = seal("key", 1, 2, "job");
+            let mut line = ours.close(&text);
+            prop_assert_eq!(ours.open(&format!("{text}{line}")), Some(text.clone()));
+
+            let at = at.index(line.len());
+            line.replace_range(at..=at, &edit);
+            prop_assert!(ours.open::<String>(&line).is_none_or(|opened| opened == text));
+        }
     }
 }
