@@ -66,6 +66,7 @@ impl Visit<'_> {
         }
         self.seal_memory();
         let Some(latest) = &mut self.memory.latest else { return Ok(()) };
+        let siblings = self.pull.siblings(&latest.target.head).await?;
         (self.posts.check, self.posts.in_doubt) = (latest.check, true);
         let publication = Publication {
             review: latest.id,
@@ -73,7 +74,7 @@ impl Visit<'_> {
             report: &latest.report,
             ledger: &mut self.memory.ledger,
             posts: &mut self.posts,
-            siblings: &[],
+            siblings: &siblings,
             link: self.once.link,
         };
         let published = Box::pin(self.pull.publish(publication, || ready(true))).await;

@@ -10,6 +10,7 @@ mod comments;
 mod memory;
 mod other_jobs;
 mod seal;
+mod siblings;
 
 use std::sync::Arc;
 use std::time::Duration;

@@ -72,6 +72,17 @@ async fn a_comment_that_displaces_the_run_for_a_ready_draft_has_it_reviewed() {
 }
 
 #[tokio::test]
+async fn a_draft_on_the_same_commit_does_not_cover_a_failing_check() {
+    let job = Job::start().await;
+    let failing = job.repo.open_pull([RISKY]);
+    job.run().await;
+    job.repo.new_pull().draft().open_at(&failing.head());
+    job.run().await;
+    assert!(failing.checks().len() > 1);
+    assert_eq!(conclusion(&failing), "failure");
+}
+
+#[tokio::test]
 async fn a_push_during_a_review_does_not_fail_its_job() {
     let job = Job::start().await;
     let pr = job.repo.open_pull([RISKY]);
