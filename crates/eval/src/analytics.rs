@@ -20,27 +20,35 @@ struct Group {
 
 /// Each path is a result, or a folder of them. `all` names one more group, which has everything.
 pub fn groups(paths: &[PathBuf], by: Grouping, all: Option<&str>) -> anyhow::Result<Groups> {
-    let mut results = BTreeSet::new();
+    let mut found = BTreeSet::new();
     for path in paths {
-        results.extend(files::below(path, "json")?);
+        found.extend(files::below(path, "json")?);
     }
-    let mut groups = BTreeMap::<String, Group>::new();
-    for path in results {
-        let Saved { result, feedback, .. } = Saved::read(&path)?;
+    let mut results = found.iter().map(|path| Saved::read(path)).collect::<Result<Vec<_>, _>>()?;
+    // A skip, a dry run or a wholly carried review asked no model. The findings that it lists
+    // belong to the review that made them, so those come first.
+    results.sort_by_key(|saved| saved.result.reviewers.is_empty());
+
+    let (mut groups, mut homes) = (BTreeMap::<String, Group>::new(), HashMap::new());
+    for Saved { result, feedback, .. } in results {
         let names = |reviewers| {
-            Facets::new(&result, reviewers).names(by).into_iter().chain(all.map(str::to_owned))
+            let names = Facets::new(&result, reviewers).names(by);
+            Vec::from_iter(names.into_iter().chain(all.map(str::to_owned)))
         };
-        // A skip, a dry run or a wholly carried review asked no model, and says nothing of one.
         if !result.reviewers.is_empty() {
             for name in names(&result.reviewers) {
                 groups.entry(name).or_default().add_review(&result);
             }
         }
         for finding in &result.findings {
-            for name in names(&finding.found_by) {
-                let key = (result.repository.clone(), finding.id.clone());
-                let (is_inline, latest) =
-                    groups.entry(name).or_default().findings.entry(key).or_default();
+            let key = (result.repository.clone(), finding.id.clone());
+            let home: &mut Vec<String> = homes.entry(key.clone()).or_default();
+            if home.is_empty() || !result.reviewers.is_empty() {
+                *home = names(&finding.found_by);
+            }
+            for name in home.iter().cloned() {
+                let findings = &mut groups.entry(name).or_default().findings;
+                let (is_inline, latest) = findings.entry(key.clone()).or_default();
                 *is_inline |= finding.anchor.is_some();
                 let given = latest.take().into_iter().chain(feedback.get(&finding.id).cloned());
                 *latest = given.max_by_key(|given| given.at);

@@ -92,13 +92,12 @@ impl Runner<'_> {
     }
 
     async fn have_judged(&self, opened: &Opened, saved: &mut Saved) -> Result<(), Failure> {
-        let defects = &opened.case.defects;
-        if let Some(contender) = self.judge
-            && saved.judgement_on(&opened.case).is_none()
-        {
+        let Some(contender) = self.judge else { return Ok(()) };
+        let (defects, marks) = (&opened.case.defects, saved.eval.get_or_insert_default());
+        let (labels, by) = (digest(defects), digest(&contender.settings));
+        if marks.judgement.as_ref().is_none_or(|it| (&it.labels, &it.judge) != (&labels, &by)) {
             let pairs = judge(&self.meter(contender)?, defects, &saved.result.findings).await?;
-            let judgement = Judgement { labels: digest(defects), pairs };
-            saved.eval.get_or_insert_default().judgement = Some(judgement);
+            marks.judgement = Some(Judgement { labels, judge: by, pairs });
         }
         Ok(())
     }

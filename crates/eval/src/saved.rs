@@ -33,6 +33,8 @@ pub(crate) struct Marks {
 pub(crate) struct Judgement {
     /// A digest of the defects that the judge was shown.
     pub labels: String,
+    /// A digest of the judge's settings.
+    pub judge: String,
     pub pairs: Vec<Pair>,
 }
 

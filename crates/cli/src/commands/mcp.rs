@@ -1,6 +1,6 @@
 //! `plumbline mcp`
 //!
-//! Invariant: an agent can ask for a review, and cannot choose the model, raise the ceiling or
+//! Invariant: an agent can ask for a review, and cannot choose the key, raise the ceiling or
 //! have a command run.
 
 use std::path::PathBuf;

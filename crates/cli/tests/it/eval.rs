@@ -214,6 +214,11 @@ async fn a_judge_overrules_the_keywords_and_its_word_is_saved() {
         [1, 0, 0, 100]
     );
     assert_eq!(desk.score(&["--case", "c0", "--score", "run"]).await, [1, 0, 0, 100]);
+    desk.model.push(ModelReply::call("report_matches", json!({ "matches": [] })));
+    assert_eq!(
+        desk.score(&["--case", "c0", "--out", "run", "--judge", "stern"]).await,
+        [0, 1, 0, 0]
+    );
 }
 
 #[tokio::test]

@@ -91,8 +91,8 @@ async fn a_form_goes_into_the_result_and_comes_back_the_same() {
 async fn analytics_count_each_finding_once_and_show_a_regression() {
     let desk = Desk::new().await;
     desk.save_review("old/a.json", "good").await;
-    desk.repo.write("src/old/again.json", desk.read("src/old/a.json"));
-    desk.rate("old/a.json", |form| verdicts(form, ["'accepted'", "'partial'"])).await;
+    desk.save_review("old/0-carried.json", "good").await;
+    desk.rate("old/0-carried.json", |form| verdicts(form, ["'accepted'", "'partial'"])).await;
     desk.repo.git(&["switch", "--quiet", "--create", "later"]);
     desk.save_review("new/a.json", "poor").await;
     desk.rate("new/a.json", |form| verdicts(form, ["'rejected'", "'accepted'"])).await;

@@ -21,7 +21,7 @@ static CREDENTIALS: LazyLock<FileNames> = LazyLock::new(|| {
         ".env .env.* *.env .envrc *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx \
          id_rsa id_dsa id_ecdsa id_ed25519 .netrc _netrc .npmrc .pypirc .pgpass .htpasswd \
          .git-credentials .dockercfg credentials credentials.json credentials.toml kubeconfig \
-         secrets.json secrets.toml secrets.yaml secrets.yml service-account*.json *.tfstate \
+         settings.local.json secrets.json secrets.toml secrets.yaml secrets.yml service-account*.json *.tfstate \
          *.tfstate.backup .env-* .env_* .env~ .dev.vars client_secret*.json \
          !*.example !*.sample !*.template !*.dist !example.env !sample.env \
          !.env?{example,sample,template} !*.{cjs,js,mjs,py,rb,ts}",

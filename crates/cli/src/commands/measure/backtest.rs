@@ -151,7 +151,8 @@ fn described(entrants: &[Entrant]) -> String {
         entrants.iter().map(row),
     );
     let incomplete = entrants.iter().map(|entrant| scores::incomplete(&entrant.scores.incomplete));
-    let sections = [table].into_iter().chain(incomplete).chain([LIMITS.to_owned()]);
+    let caveat = entrants.iter().map(|entrant| scores::caveat(&entrant.scores)).max();
+    let sections = [table].into_iter().chain(incomplete).chain(caveat).chain([LIMITS.to_owned()]);
     sections
         .filter(|section| !section.is_empty())
         .map(|section| format!("\n{section}"))
