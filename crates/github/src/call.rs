@@ -99,7 +99,7 @@ impl Github {
                 Error::BadKey(_) | Error::Forbidden(_) if is_new => backoff,
                 _ => return Err(error),
             };
-            let (method, path) = (&request.method, request.url.path());
+            let (method, path) = (&request.method, crate::telemetry::template(&request.url));
             tracing::warn!(%method, path, %error, ?wait, "retrying a call to GitHub");
             sleep(wait).await;
             retries += 1;

@@ -117,7 +117,7 @@ impl Collector for Allowances {
     }
 }
 
-fn template(url: &Url) -> String {
+pub(crate) fn template(url: &Url) -> String {
     let shown = |segment| PATH_WORDS.split(' ').find(|word| *word == segment).unwrap_or("*");
     url.path_segments().into_iter().flatten().flat_map(|segment| ["/", shown(segment)]).collect()
 }

@@ -101,8 +101,8 @@ async fn analytics_count_each_finding_once_and_show_a_regression() {
     assert_snapshot!(ran.out, @r"
     Baseline
     Model  Reviews  Findings  Rated  Accepted  False positives  Points  Inline  Cost a review  Time a review
-    (all)        2         2      2       75%               0%       –    100%          $1.00          2.0 s
-    good         2         2      2       75%               0%       –    100%          $1.00          2.0 s
+    (all)        1         2      2       75%               0%       –    100%          $1.00          2.0 s
+    good         1         2      2       75%               0%       –    100%          $1.00          2.0 s
 
     Current
     Model  Reviews  Findings  Rated  Accepted  False positives  Points  Inline  Cost a review  Time a review

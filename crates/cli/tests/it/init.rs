@@ -59,8 +59,6 @@ async fn what_init_writes_is_used_by_a_review_and_kept_by_the_next_init() {
     assert_snapshot!(again.out, @r"
     Kept .plumbline.toml as it is. --force replaces it.
     Kept .github/workflows/plumbline.yml as it is. --force replaces it.
-    Give the workflow its key: gh secret set ANTHROPIC_API_KEY
-    Then commit, and merge to the default branch: settings are read from the base.
     ");
     desk.repo.switch("main").commit("Set up");
     desk.repo.branch("next");
@@ -128,16 +126,22 @@ async fn eleks_file_is_converted_however_it_was_saved() {
     let desk = Desk::new().await;
     let clean = desk.converted(".elek.yml", file).await;
     assert_snapshot!(clean, @r#"
-    skip_labels = ["wip"]
-    author_denylist = ["dependabot[bot]"]
-    path_exclude = ["*.pb.go"]
-    language = "it-IT"
+    path_exclude = ["dist/**"]
+    severity_threshold = "major"
     instructions = """
-    Mind the locks.
-    No renaming."""
-      not carried over: ".*-bot" in config.ignore_pr_authors
-      not carried over: pr_reviewer.num_max_findings = -1
-      not carried over: config.model
+    First.
+    Second."""
+    strategy = "council"
+    models = [
+        "a/one",
+        "b/two",
+    ]
+    verifier_model = "a/one"
+    verifier_effort = "max"
+    knowledge_paths = ["docs/RULES.md"]
+    max_cost_usd = 0
+      not carried over: review_agent_count
+      not carried over: cost_rates
     "#);
     assert!(desk.inputs().ends_with("max-cost-usd: 0\n"));
     assert_eq!(
@@ -185,6 +189,7 @@ async fn coderabbits_file_is_converted() {
     assert_snapshot!(Desk::new().await.converted(".coderabbit.yaml", file).await, @r#"
     language = "ja-JP"
     profile = "strict"
+    request_changes = "major"
     path_exclude = ["dist/**"]
     skip_draft = false
     base_branches = [
@@ -195,7 +200,6 @@ async fn coderabbits_file_is_converted() {
     [[path_instructions]]
     path = "**/*.sql"
     instructions = "Mind locks."
-      not carried over: reviews.request_changes_workflow = true
       not carried over: "ready" in reviews.auto_review.labels
       not carried over: reviews.tools.ruff.enabled
       not carried over: reviews.poem
