@@ -150,7 +150,7 @@ async fn what_became_of_each_finding_is_on_record_after_the_merge() {
     world.run_jobs().await;
 
     let rows = "SELECT json_build_array(f.title, inline, state, dismissed_by, fixed_before_merge, thumbs_up,
-                                        thumbs_down, rating, models, lenses, strategy, head = $1)
+                                        thumbs_down, rating, f.models, f.lenses, f.strategy, head = $1)
                 FROM findings f JOIN reviews v ON v.id = review_id ORDER BY f.title";
     let rows = sqlx::query_scalar(rows).bind(pr.reviews()[0].commit.to_string());
     let rows: Vec<Value> = rows.fetch_all(&mut world.database.owner().await).await.unwrap();
