@@ -1,6 +1,6 @@
 -- What a hosted tenant reviews with: its provider keys and its settings.
 
--- The key itself is in tenant_secrets, under this row's id.
+-- The key itself is in tenant_secrets, under this row's id, kind and address.
 CREATE TABLE provider_keys (
     org_id       uuid NOT NULL REFERENCES organizations ON DELETE CASCADE,
     -- What settings call it.

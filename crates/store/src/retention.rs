@@ -1,7 +1,7 @@
 //! How long a tenant's code is kept, and taking it out of what is older.
 //!
 //! Invariant: what an open pull request's check rests on stays whole: its ledger, and the report
-//! of its latest attempt.
+//! of its latest attempt. A suspended organization has none open, since we would not hear it close.
 
 use chrono::TimeDelta;
 use domain::{Ledger, Report};
@@ -51,7 +51,8 @@ pub async fn expire_reports(tx: &mut TenantTx, days: u8) -> Result<usize> {
                                      AND started_at > v.started_at) AS is_latest) latest
            WHERE v.org_id = $1 AND v.holds_code AND v.stage = 'finished' AND p.lease IS NULL
              AND v.finished_at <= now() - make_interval(days => $2)
-             AND NOT (is_latest AND p.open AND r.removed_at IS NULL)
+             AND NOT (is_latest AND p.open AND r.removed_at IS NULL
+                      AND (SELECT suspended_at IS NULL FROM organizations WHERE id = $1))
            ORDER BY v.finished_at LIMIT $3 FOR NO KEY UPDATE OF p SKIP LOCKED"#,
         org.0,
         i32::from(days),

@@ -91,6 +91,16 @@ async fn code_expires_from_every_table_but_an_open_pull_request_keeps_its_findin
 }
 
 #[tokio::test]
+async fn a_suspended_organizations_code_expires_though_its_pull_request_seems_open() {
+    let (world, team) = ready().await;
+    team.repo.open_pull([DOUBLE_REFUND]);
+    world.run_jobs().await;
+    world.query("UPDATE organizations SET suspended_at = now() RETURNING slug").await;
+    age(&world, 31).await;
+    assert_eq!(holding(&world, BUG).await, [""; 0]);
+}
+
+#[tokio::test]
 async fn an_owner_who_keeps_no_code_is_left_with_none() {
     let (world, mut team) = ready().await;
     let (worker, work) = (&world.workspace.worker, world.folder.path());
