@@ -108,5 +108,5 @@ fn report(schemas: &Value) -> Value {
         "title": "Loop reads one past the end", "evidence": FAULTY_LINE, "impact": "It panics.",
         "fix": "Stop earlier.", "suggestion": "",
     });
-    json!({ "summary": "Adds up the items.", "findings": [finding] })
+    json!({ "summary": "Adds up the items.", "tier": "B", "findings": [finding] })
 }

@@ -7,7 +7,7 @@ use rmcp::model::{CallToolRequestParams, CallToolResult};
 use rmcp::service::{RoleClient, RunningService};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
-use testkit::{FakeGithub, write_config};
+use testkit::{FakeGithub, PROGRAMS, write_config};
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
@@ -131,10 +131,10 @@ async fn the_hook_is_added_once_beside_what_was_there() {
 async fn claude_code_accepts_the_plugin() {
     let home = tempfile::tempdir().unwrap();
     for folder in ["../..", "../../deploy/agent-plugin"] {
-        let mut claude = Command::new(crate::node_modules().join(".bin/claude"));
+        let mut claude = Command::new(format!("{PROGRAMS}/claude"));
         claude.env("HOME", home.path()).env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
         let ran = run(claude.args(["plugin", "validate", folder])).await;
-        assert!(ran.code == 0 && !ran.out.contains("warning"), "{ran:#?}");
+        assert!(ran.code == 0 && ran.out.contains("Validation passed"), "{ran:#?}");
     }
 }
 

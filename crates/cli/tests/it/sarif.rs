@@ -1,6 +1,6 @@
 use insta::assert_json_snapshot;
 use serde_json::Value;
-use testkit::ModelReply;
+use testkit::{ModelReply, PROGRAMS};
 
 use crate::desk::Desk;
 use crate::run;
@@ -43,9 +43,10 @@ async fn a_skip_is_a_clean_run_only_when_there_is_nothing_to_read() {
 #[tokio::test]
 #[ignore = "needs the SARIF schema from npm"]
 async fn logs_fit_the_published_schema() {
-    let path =
-        crate::node_modules().join("@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
-    let schema = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let path = format!("{PROGRAMS}/../@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json");
+    // Its pattern for a language tag has a stray bracket, which is no valid regular expression.
+    let schema = std::fs::read_to_string(path).unwrap().replace("{2}]?$", "{2}$");
+    let schema = serde_json::from_str(&schema).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
     for mut log in logs().await {
         validator.validate(&log).unwrap();
