@@ -71,7 +71,8 @@ async fn live_through(world: &World, seed: u64, kills: &mut Kills) {
             let least = usize::from(present.contains(fault));
             assert!((least..=*arrivals).contains(&times), "{place}: {fault} in {posted:#?}");
         }
-        assert_eq!(pr.conclusion() == "failure", !present.is_empty(), "{place}");
+        let conclusion = pr.conclusion();
+        assert_eq!(conclusion == "failure", !present.is_empty(), "{place}: {conclusion}");
     }
 }
 
@@ -94,5 +95,9 @@ impl Kills {
         }
         self.at_a_review += usize::from(worker.await.is_err() && call == REVIEW);
         self.holds.push(hold);
+        // The queue frees a dead worker's jobs in time. The poll may have been one of them.
+        world
+            .sql("UPDATE graphile_worker._private_jobs SET locked_at = NULL, locked_by = NULL")
+            .await;
     }
 }
