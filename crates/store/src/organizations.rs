@@ -25,17 +25,16 @@ impl Organization {
 
 /// The organization with this slug, in any letter case. It is created if there is none.
 pub async fn ensure(db: &Db, slug: &str) -> Result<OrgId> {
-    // The update changes nothing, but `DO NOTHING` would return no row.
-    let id = sqlx::query_scalar!(
-        r#"INSERT INTO organizations (id, slug, name) VALUES ($1, $2, $2)
-           ON CONFLICT (lower(slug)) DO UPDATE SET slug = organizations.slug
-           RETURNING id AS "id: OrgId""#,
-        OrgId::of_account(slug) as OrgId,
+    // Two processes that start together may collide on the id or on the slug, so neither is named.
+    let id = OrgId::of_account(slug);
+    sqlx::query!(
+        "INSERT INTO organizations (id, slug, name) VALUES ($1, $2, $2) ON CONFLICT DO NOTHING",
+        id as OrgId,
         slug,
     )
-    .fetch_one(&db.pool)
+    .execute(&db.pool)
     .await?;
-    Ok(id)
+    Ok(with_slug(db, slug).await?.unwrap_or(id))
 }
 
 /// Makes the transaction's tenant. Fails with [`crate::Error::Taken`] if the slug is another's.
@@ -62,7 +61,6 @@ pub async fn ids(db: &Db) -> Result<Vec<OrgId>> {
     Ok(query.fetch_all(&db.pool).await?)
 }
 
-/// The transaction's tenant, unless it has been deleted.
 /// In any letter case.
 pub async fn with_slug(db: &Db, slug: &str) -> Result<Option<OrgId>> {
     let query =
@@ -70,6 +68,7 @@ pub async fn with_slug(db: &Db, slug: &str) -> Result<Option<OrgId>> {
     Ok(query.fetch_optional(db.global().await?.conn()).await?.map(OrgId))
 }
 
+/// The transaction's tenant, unless it has been deleted.
 pub async fn find(tx: &mut TenantTx) -> Result<Option<Organization>> {
     let query = sqlx::query_as!(
         Organization,
